@@ -1,0 +1,1 @@
+"""Count tobacco plants in drone video, each plant once."""

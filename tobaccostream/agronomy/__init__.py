@@ -1,0 +1,1 @@
+"""From plants on a map to metres, rows, gaps, density and conditions."""

@@ -1,0 +1,75 @@
+"""Plants as points: who is near whom, and who stands next in the row."""
+
+import cv2
+import numpy as np
+
+NONE = -1
+_EXACT_TREE = {"algorithm": 4, "leaf_max_size": 12}
+
+
+class Neighbours:
+    """An exact nearest-neighbour index. OpenCV's, because importing SciPy's takes as long as a short count."""
+
+    def __init__(self, points: np.ndarray) -> None:
+        self.points = np.ascontiguousarray(points, np.float32)
+        self.tree = cv2.flann_Index(self.points, _EXACT_TREE) if len(points) else None
+
+    def nearest(self, queries: np.ndarray, count: int = 1) -> tuple[np.ndarray, np.ndarray]:
+        """Return distances and indices, `count` a query, nearest first. Too few points give infinite distances."""
+        distance, index = np.full((len(queries), count), np.inf), np.zeros((len(queries), count), np.intp)
+        if self.tree is not None and len(queries):
+            some = min(count, len(self.points))
+            queries = np.ascontiguousarray(np.clip(queries, -1e9, 1e9), np.float32)
+            index[:, :some], squared = self.tree.knnSearch(queries, some, params={"checks": -1, "eps": 0.0})
+            distance[:, :some] = np.sqrt(squared)
+        return distance, index
+
+
+def spacing(points: np.ndarray) -> np.ndarray:
+    """Return each point's distance to its nearest neighbour."""
+    return Neighbours(points).nearest(points, 2)[0][:, 1]
+
+
+def mutual_nearest(first: np.ndarray, second: np.ndarray, gate: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Pair points that are each other's nearest, and no further apart than the first one's gate."""
+    distance, partner = (each[:, 0] for each in Neighbours(second).nearest(first))
+    close = np.flatnonzero(distance <= gate)
+    close = close[np.argsort(distance[close], kind="stable")]
+    chosen = close[np.unique(partner[close], return_index=True)[1]]
+    return chosen, partner[chosen]
+
+
+def components(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Number the connected groups of `count` things, joined in pairs, from 0."""
+    root = np.arange(count)
+    while (apart := root[first] != root[second]).any():
+        ends = root[first[apart]], root[second[apart]]
+        np.minimum.at(root, np.maximum(*ends), np.minimum(*ends))
+        while (root != root[root]).any():
+            root = root[root]
+    return np.unique(root, return_inverse=True)[1]
+
+
+def row_directions(points: np.ndarray, around: int) -> np.ndarray:
+    """Return the row's direction at each point, as a complex number of either sign.
+
+    Plants stand closer along a row than across it, so the `around` nearest plants vote with their nearest
+    neighbour's direction. The length, up to 1, is how well they agree.
+    """
+    distance, near = Neighbours(points).nearest(points, around)
+    where = points @ [1, 1j]
+    doubled = np.exp(2j * np.angle(where[near[:, 1]] - where))
+    vote = (doubled[near] * np.isfinite(distance)).sum(1) / np.isfinite(distance).sum(1)
+    return abs(vote) * np.exp(0.5j * np.angle(vote))
+
+
+def row_neighbours(points: np.ndarray, direction: np.ndarray, aside: np.ndarray | float, among: int) -> np.ndarray:
+    """Return the next point each way along the row, or NONE: the nearest that is at most `aside` off the line."""
+    distance, near = (each[:, 1:] for each in Neighbours(points).nearest(points, among + 1))
+    where, unit = points @ [1, 1j], np.exp(1j * np.angle(direction))
+    theirs = unit[near] * np.where((unit[near] / unit[:, None]).real < 0, -1, 1)
+    offset = (where[near] - where[:, None]) * np.exp(-1j * np.angle(theirs + unit[:, None]))  # along a bent row's chord
+    inline = np.isfinite(distance) & (abs(offset.imag) < np.minimum(np.reshape(aside, (-1, 1)), abs(offset.real)))
+    sides = [inline & (way * offset.real > 0) for way in (1, -1)]
+    rows = np.arange(len(points))
+    return np.stack([np.where(side.any(1), near[rows, side.argmax(1)], NONE) for side in sides], 1)

@@ -1,0 +1,22 @@
+"""The largest inputs that are accepted. Each is well above real use; docs/limits.md lists them for users."""
+
+import os
+from pathlib import Path
+
+from tobaccostream.errors import InputError
+
+PICTURE_PIXELS = 160_000_000
+PLANTS = 2_000_000
+TELEMETRY_BYTES = 200_000_000
+BOUNDARY_BYTES = 20_000_000
+WORKERS = min(os.cpu_count() or 1, 4)  # pictures decoded at once; each holds memory
+
+
+def require_picture(name: object, width: int, height: int) -> None:
+    if width * height > PICTURE_PIXELS:
+        raise InputError(f"{name} is {width}x{height}, over the limit of {PICTURE_PIXELS // 10**6} megapixels.")
+
+
+def require_size(path: Path, size: int, most: int) -> None:
+    if size > most:
+        raise InputError(f"{path} is over the limit of {most // 10**6} MB.")

@@ -1,0 +1,96 @@
+"""The default detector: a small one-stage network that marks each plant's centre.
+
+Pictures are scaled until plants are of one size, so a single output level is enough. Dense 3x3 convolutions with ReLU
+run near a CPU's peak rate, which the depthwise and attention blocks of the larger networks do not.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.nn.utils.fusion import fuse_conv_bn_eval
+
+from tobaccostream.networks.base import Network
+
+STRIDE = 4
+TYPICAL_PX = 24
+
+
+def _conv(inputs: int, outputs: int, stride: int = 1, kernel: int = 3) -> nn.Sequential:
+    convolution = nn.Conv2d(inputs, outputs, kernel, stride, (kernel - 1) // 2, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs, momentum=0.03), nn.ReLU(inplace=True))
+
+
+class Rosette(Network):
+    architecture = "rosette"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.stem = nn.Sequential(_conv(3, 16, 2), _conv(16, 32, 2), _conv(32, 32), _conv(32, 64, 2))
+        self.fine = nn.Sequential(_conv(64, 64), _conv(64, 64))
+        self.down = _conv(64, 96, 2)
+        self.coarse = nn.Sequential(_conv(96, 96), _conv(96, 96))
+        self.up = _conv(96, 64, kernel=1)
+        self.mix = _conv(64, 64)
+        self.head = nn.Conv2d(64, 5 * 4, 1)  # each cell of 8 px answers for its four cells of 4 px
+        assert self.head.bias is not None
+        nn.init.normal_(self.head.weight, std=0.01)
+        nn.init.zeros_(self.head.bias)
+        nn.init.constant_(self.head.bias[16:], -4)
+
+    def _maps(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        """Return every cell's box as centre and sides, and the logit that a plant's centre is in it."""
+        fine = self.stem(self.pixels(images))
+        fine = fine + self.fine(fine)
+        coarse = self.down(fine)
+        coarse = functional.interpolate(self.up(coarse + self.coarse(coarse)), scale_factor=2.0)
+        raw = functional.pixel_shuffle(self.head(self.mix(fine + coarse)), 2).float()
+        rows, columns = (torch.arange(count, device=raw.device).float() for count in raw.shape[2:])
+        x = (raw[:, 0] + columns + 0.5) * STRIDE
+        y = (raw[:, 1] + rows[:, None] + 0.5) * STRIDE
+        return torch.cat([x[:, None], y[:, None], raw[:, 2:4].clamp(max=3).exp() * TYPICAL_PX], 1), raw[:, 4:]
+
+    def forward(self, images: Tensor) -> Tensor:
+        boxes, logits = self._maps(images)
+        peaks = logits >= functional.max_pool2d(logits, 3, 1, 1)
+        return torch.cat([boxes, logits.sigmoid() * peaks], 1).flatten(2)
+
+    def loss(self, images: Tensor, boxes: list[Tensor]) -> Tensor:
+        """Teach confidence to fall off around each centre, and the cells near a centre to draw its box."""
+        found, logits = self._maps(images)
+        with torch.autocast(images.device.type, enabled=False):
+            heat, wanted = (torch.stack(part) for part in zip(*(_targets(each, logits) for each in boxes)))
+            plants = max(sum(map(len, boxes)), 8)
+            logits = logits[:, 0]
+            hardness = (logits.sigmoid() - heat).square()
+            centre = functional.binary_cross_entropy_with_logits(logits, heat, reduction="none") * hardness
+
+            near = heat > 0.2
+            got, wanted = found.permute(0, 2, 3, 1)[near], wanted[near]
+            error = ((got[:, :2] - wanted[:, :2]) / wanted[:, 2:]).abs() * 2 + (got[:, 2:] / wanted[:, 2:]).log().abs()
+            return centre.sum() / plants + (error.sum(1) * heat[near]).sum() / heat[near].sum().clamp(min=1)
+
+    def fold(self) -> Network:
+        for block in list(self.eval().modules()):
+            if isinstance(block, nn.Sequential) and isinstance(block[1], nn.BatchNorm2d):
+                assert isinstance(block[0], nn.Conv2d)
+                block[0], block[1] = fuse_conv_bn_eval(block[0], block[1]), nn.Identity()
+        return self
+
+    def explained_layer(self) -> nn.Module:
+        return self.mix
+
+
+def _targets(boxes: Tensor, like: Tensor) -> tuple[Tensor, Tensor]:
+    """Return the wanted confidence of each cell, and the box of the plant that the cell answers for."""
+    rows, columns = like.shape[2:]
+    if not len(boxes):
+        return like.new_zeros(rows, columns), like.new_ones(rows, columns, 4)
+    centre, side = (boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2]
+    spread = (side * 0.16).clamp(min=2.4)
+    falls = []
+    for axis, count in enumerate((columns, rows)):
+        places = (torch.arange(count, device=boxes.device) + 0.5) * STRIDE
+        fall = (-0.5 * ((places - centre[:, axis, None]) / spread[:, axis, None]).square()).clamp(min=-20).exp()
+        falls.append(fall / fall.amax(1, keepdim=True))
+    heat, owner = (falls[1][:, :, None] * falls[0][:, None, :]).max(0)
+    return heat, torch.cat([centre, side], 1)[owner]

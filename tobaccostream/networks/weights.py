@@ -1,0 +1,92 @@
+"""Build a network by name, and keep it as safetensors with an ONNX graph beside it. Neither can run code."""
+
+import copy
+import json
+import warnings
+from pathlib import Path
+
+import numpy as np
+import onnx
+import safetensors.torch
+import torch
+from ultralytics.nn.tasks import yaml_model_load
+
+from tobaccostream.errors import InputError
+from tobaccostream.networks.base import Network
+from tobaccostream.networks.rosette import Rosette
+from tobaccostream.networks.safe_config import require_plain_layers
+from tobaccostream.networks.yolo import MODULES, Yolo
+from tobaccostream.storage import replacing
+
+FORMAT_VERSION = 1
+
+
+def build(architecture: str, config: dict | None = None) -> Network:
+    """Build `rosette`, an Ultralytics name or YAML file, or one such as `yolo11n+eefs:scharr+mski:3,5,7`."""
+    if architecture == Rosette.architecture:
+        return Rosette()
+    base, *extras = [architecture] if architecture.endswith(".yaml") else architecture.split("+")
+    modules = {extra.partition(":")[0]: extra.partition(":")[2] for extra in extras}
+    if unknown := modules.keys() - MODULES.get(base, set()):
+        offers = "; ".join(f"{name} takes {', '.join(sorted(blocks))}" for name, blocks in MODULES.items())
+        raise InputError(f"{base} has no module {', '.join(sorted(unknown))}: {offers}.")
+    try:
+        config = config or yaml_model_load(base.removesuffix(".yaml") + ".yaml")
+        config = {key: value for key, value in config.items() if key != "yaml_file"}  # a local path
+        require_plain_layers(config)
+        return Yolo(Path(architecture).name, config, modules)
+    except (FileNotFoundError, KeyError, ValueError) as error:
+        raise InputError(f"Cannot build the architecture {architecture}: {error}") from error
+
+
+def save(network: Network, path: Path, **facts: object) -> None:
+    """Write the weights in half precision, and the graph that the CPU runs, with `facts` in the metadata."""
+    tensors = {
+        name: (value.half() if value.is_floating_point() else value).cpu().contiguous()
+        for name, value in network.state_dict().items()
+    }
+    config = network.net.yaml if isinstance(network, Yolo) else None
+    about = {"format_version": FORMAT_VERSION, "architecture": network.architecture, "config": config, **facts}
+    with replacing(path) as partial:
+        partial.write_bytes(safetensors.torch.save(tensors, {"tobaccostream": json.dumps(about)}))
+    export(load(path), path.with_suffix(".onnx"))
+
+
+def load(path: Path) -> Network:
+    try:
+        with safetensors.safe_open(path, "pt") as file:
+            about = json.loads((file.metadata() or {})["tobaccostream"])
+    except (safetensors.SafetensorError, KeyError, OSError) as error:
+        raise InputError(f"{path} is not a model written by `tobaccostream train`.") from error
+    if about["format_version"] > FORMAT_VERSION:
+        raise InputError(f"{path} was written by a newer tobaccostream. Upgrade to open it.")
+    network = build(about["architecture"], about["config"])
+    network.load_state_dict(safetensors.torch.load_file(path))
+    return network.eval()
+
+
+def export(network: Network, path: Path) -> None:
+    """Write the folded network as ONNX, for any batch and picture size."""
+    axes = {"images": {0: "batch", 1: "height", 2: "width"}, "found": {0: "batch", 2: "candidates"}}
+    with replacing(path) as partial, warnings.catch_warnings(action="ignore"):
+        torch.onnx.export(
+            copy.deepcopy(network).cpu().fold(),
+            (torch.zeros(1, 192, 256, 3, dtype=torch.uint8),),
+            str(partial),
+            input_names=["images"],
+            output_names=["found"],
+            dynamic_axes=axes,
+            opset_version=18,
+            dynamo=False,
+        )
+        onnx.save(_halved(onnx.load(partial)), partial)
+
+
+def _halved(model: onnx.ModelProto) -> onnx.ModelProto:
+    """Store the large weights in half precision, widened on loading: half the file, the same arithmetic."""
+    for tensor in model.graph.initializer:
+        if tensor.data_type == onnx.TensorProto.FLOAT and np.prod(tensor.dims) > 1000:
+            name, half = tensor.name, onnx.numpy_helper.to_array(tensor).astype(np.float16)
+            tensor.CopyFrom(onnx.numpy_helper.from_array(half, f"{name}.half"))
+            model.graph.node.insert(0, onnx.helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT))
+    return model

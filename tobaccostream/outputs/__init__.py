@@ -1,0 +1,1 @@
+"""Write a survey as tables, maps, video and a report."""

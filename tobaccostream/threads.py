@@ -1,0 +1,65 @@
+"""Run a stage in its own thread, behind a bounded queue."""
+
+import queue
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+POLL_S = 0.1  # a wait without a timeout ignores Ctrl-C on Windows
+
+
+def threaded(items: Iterable[Item], depth: int, name: str) -> Generator[Item, None, None]:
+    """Yield `items`, produced up to `depth` ahead. Errors are raised here; closing ends the thread."""
+    ready: queue.Queue[tuple[str, Any]] = queue.Queue(depth)
+    closed = threading.Event()
+
+    def put(kind: str, value: Any) -> bool:
+        while not closed.is_set():
+            with suppress(queue.Full):
+                ready.put((kind, value), timeout=POLL_S)
+                return True
+        return False
+
+    def produce() -> None:
+        try:
+            if all(put("item", item) for item in items):
+                put("end", None)
+        except BaseException as error:
+            put("error", error)
+        finally:
+            if isinstance(items, Generator):
+                items.close()
+
+    thread = threading.Thread(target=produce, name=f"tobaccostream-{name}", daemon=True)
+    thread.start()
+    try:
+        while True:
+            try:
+                kind, value = ready.get(timeout=POLL_S)
+            except queue.Empty:
+                continue
+            if kind == "error":
+                raise value
+            if kind == "end":
+                return
+            yield value
+    finally:
+        closed.set()
+        thread.join()
+
+
+def mapped(work: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Generator[Result, None, None]:
+    """Yield `work(item)` in order, with `workers` items under way at once."""
+    with ThreadPoolExecutor(workers, "tobaccostream-worker") as pool:
+        pending: deque[Future[Result]] = deque()
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

@@ -1,0 +1,131 @@
+"""A dataset YAML or folder, read into what to train on and what to score on."""
+
+import csv
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import yaml
+
+from tobaccostream.errors import InputError
+from tobaccostream.training.batches import Share
+from tobaccostream.training.labelled import Labelled
+from tobaccostream.training.labels import read_folder
+
+HELD_OUT = 0.2
+SYNTHETIC = 0.25  # planted scenes keep a fine-tuned model from forgetting other fields
+COPY_SUFFIX = re.compile(r"(_(jpe?g|png))?\.rf\.\w+$|[-_ ](aug|flip|rot|copy)[-_ ]?\w*$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    shares: list[Share]
+    held_out: list[Labelled]
+    synthetic: float
+
+
+def for_training(data: Path) -> Dataset:
+    """Read the training pictures. Without a `val` set, a fifth of the source pictures is held out."""
+    root, table = _describe(data)
+    if "mixture" in table:
+        return _mixture(root, table)
+    pictures = _split(root, table, "train")
+    if table.get("val") and table["val"] != table.get("train"):
+        return Dataset([Share(pictures)], _split(root, table, "val"), SYNTHETIC)
+    sources = sorted({_source(picture) for picture in pictures if len(picture.boxes)})
+    held = set(np.random.default_rng(0).permutation(sources)[: round(len(sources) * HELD_OUT)])
+    kept = [picture for picture in pictures if _source(picture) not in held]
+    return Dataset([Share(kept)], [picture for picture in pictures if _source(picture) in held], SYNTHETIC)
+
+
+def for_scoring(data: Path) -> list[Labelled]:
+    """Read the `val` pictures, or all of a folder, with the tags that `conditions.csv` gives them."""
+    root, table = _describe(data)
+    pictures = _split(root, table, "val")
+    tags = _tags(root / "conditions.csv", pictures) if (root / "conditions.csv").exists() else {}
+    return [replace(picture, tags=picture.tags | tags.get(picture.name, {})) for picture in pictures]
+
+
+def _source(picture: Labelled) -> str:
+    """Name the picture that this one was copied from, so that copies never straddle the split."""
+    return COPY_SUFFIX.sub("", Path(picture.name).stem)
+
+
+def _describe(data: Path) -> tuple[Path, dict[str, Any]]:
+    if not data.exists():
+        raise InputError(f"{data} does not exist.")
+    if data.is_dir():
+        return _describe(data / "data.yaml") if (data / "data.yaml").exists() else (data, {"train": ".", "val": "."})
+    try:
+        table = yaml.safe_load(data.read_bytes())
+    except yaml.YAMLError as error:
+        raise InputError(f"{data} is not a dataset YAML: {' '.join(str(error).split())}") from error
+    if not isinstance(table, dict):
+        raise InputError(f"{data} is not a dataset YAML: it needs `train:` or `val:` lines.")
+    return data.parent / str(table.get("path") or "").replace("\\", "/"), table
+
+
+def _split(root: Path, table: dict[str, Any], name: str) -> list[Labelled]:
+    if not table.get(name):
+        raise InputError(f"The dataset in {root} names no `{name}` folder.")
+    pictures = []
+    for entry in table[name] if isinstance(table[name], list) else [table[name]]:
+        entry = str(entry).replace("\\", "/")
+        folder = root / entry if (root / entry).is_dir() else root / entry.removeprefix("../")  # as Roboflow writes it
+        if not folder.is_dir():
+            raise InputError(f"The `{name}` folder {root / entry} does not exist.")
+        pictures += read_folder(folder)
+    if not any(len(picture.boxes) for picture in pictures):
+        raise InputError(f"No labels were found for the pictures in {folder}, such as {Path(pictures[0].name).name}.")
+    return pictures
+
+
+def _mixture(root: Path, table: dict[str, Any]) -> Dataset:
+    shares, held_out = [], []
+    for entry in table["mixture"]:
+        pictures = read_folder(root / entry["images"])
+        held = {str(name) for name in entry.get("hold_out", [])}
+        held_out += [picture for picture in pictures if Path(picture.name).stem in held and len(picture.boxes)]
+        kept = [picture for picture in pictures if Path(picture.name).stem not in held]
+        masks = [_masks(root, entry, picture) for picture in kept] if "cut_outs" in entry else []
+        shares.append(Share(kept, entry["weight"], masks))
+    return Dataset(shares, held_out, table.get("synthetic", SYNTHETIC))
+
+
+def _masks(root: Path, entry: dict[str, Any], picture: Labelled) -> np.ndarray | None:
+    if entry["cut_outs"] == "by colour":
+        return None
+    path = root / entry["cut_outs"] / f"{Path(picture.name).stem}.png"
+    return cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_GRAYSCALE)
+
+
+def _tags(path: Path, pictures: list[Labelled]) -> dict[str, dict[str, str]]:
+    """Read a table whose `image` column names a picture or a folder, and whose other columns are tags."""
+    try:
+        lines = path.read_text(encoding="utf-8-sig").splitlines()
+    except UnicodeDecodeError as error:
+        raise InputError(f'{path} is not UTF-8. Save it as "CSV UTF-8".') from error
+    cells = [{cell.strip(' "').casefold() for cell in re.split("[,;\t]", line)} for line in lines]
+    start = next((number for number, line in enumerate(cells) if "image" in line), None)
+    if start is None:
+        raise InputError(f"{path} needs a column named `image`.")
+    header, *rows = csv.reader(lines[start:], delimiter=max(",;\t", key=lines[start].count), skipinitialspace=True)
+    tags: dict[str, dict[str, str]] = {}
+    for row in rows:
+        given = {key.strip().casefold(): cell.strip() for key, cell in zip(header, row) if key.strip() and cell.strip()}
+        if not given:
+            continue
+        name = Path(given.pop("image", "").replace("\\", "/")).name.casefold()
+        named = [each for each in pictures if name in _names(Path(each.name))]
+        if not named:
+            raise InputError(f"{path} names {name!r}, which is not among the pictures being scored.")
+        for picture in named:
+            tags.setdefault(picture.name, {}).update({key: value.casefold() for key, value in given.items()})
+    return tags
+
+
+def _names(path: Path) -> set[str]:
+    return {name.casefold() for name in (path.stem, *path.parts[-4:])}

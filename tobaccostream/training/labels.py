@@ -1,0 +1,92 @@
+"""Read a folder of pictures with YOLO text, Pascal VOC or COCO labels, naming any file that is broken."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import supervision
+from supervision.dataset.formats.pascal_voc import detections_from_xml_obj
+from supervision.dataset.formats.yolo import yolo_annotations_to_detections
+
+from tobaccostream import boxes
+from tobaccostream.errors import InputError
+from tobaccostream.sources.photos import is_photo, read_pixels
+from tobaccostream.training.labelled import Labelled
+
+LABEL_FOLDERS = ("labels", "Annotations", "annotations")
+IMAGE_FOLDERS = {"images", "JPEGImages"}
+SLACK = 0.02  # labelling tools let a box slip this far over the edge
+
+
+def read_folder(folder: Path) -> list[Labelled]:
+    """Return every picture under `folder`. One without a label file holds no plants."""
+    paths = sorted(path for path in folder.rglob("*") if is_photo(path) and "plants" not in path.parts[-2:])
+    if not paths:
+        raise InputError(f"{folder} holds no pictures.")
+    coco = _coco(folder, paths)
+    classes: list[str] = []
+    pictures = []
+    for path in paths:
+        image = read_pixels(path)
+        size = image.shape[1], image.shape[0]
+        label = _label_file(path)
+        try:
+            found = _read(label, size, classes) if label else coco.get(path.name, np.empty((0, 4)))
+            _check(found, size)
+        except (ValueError, IndexError, TypeError, AttributeError, ElementTree.ParseError) as error:
+            raise InputError(f"{label or path}: {error}") from error
+        parts = [part for part in path.relative_to(folder).parts[:-1] if part not in IMAGE_FOLDERS]
+        tags = {"folder": "/".join(parts)} if parts else {}
+        pictures.append(Labelled(image, boxes.clip(found, size), str(path), tags))
+    return pictures
+
+
+def _label_file(image: Path) -> Path | None:
+    folders = [image.parent] + [
+        Path(*image.parts[:index], name, *image.parts[index + 1 : -1])
+        for index, part in enumerate(image.parts[:-1])
+        if part in IMAGE_FOLDERS
+        for name in LABEL_FOLDERS
+    ]
+    choices = (folder / f"{image.stem}{suffix}" for folder in folders for suffix in (".txt", ".xml", ".TXT", ".XML"))
+    return next((choice for choice in choices if choice.is_file()), None)
+
+
+def _read(label: Path, size: tuple[int, int], classes: list[str]) -> np.ndarray:
+    if label.suffix.lower() == ".xml":
+        found, names = detections_from_xml_obj(ElementTree.parse(label).getroot(), list(classes), size)
+        classes[:] = names
+        if len({name.strip().casefold() for name in names}) > 1:
+            raise ValueError(f"there must be one class, but the labels have {', '.join(names)}.")
+        return found.xyxy
+    lines = [line for line in label.read_text(encoding="utf-8-sig").splitlines() if line.strip()]
+    for line in lines:
+        if len(line.split()) < 5:
+            raise ValueError(f"{line[:60]!r} is not a class followed by four numbers with spaces between.")
+        if float(line.split()[0]) != 0:
+            raise ValueError(f"the class is {line.split()[0]}, but tobacco must be the only class, number 0.")
+    return yolo_annotations_to_detections(lines, size, with_masks=False).xyxy
+
+
+def _coco(folder: Path, paths: list[Path]) -> dict[str, np.ndarray]:
+    found = {}
+    for table in sorted({*folder.rglob("*.json"), *folder.parent.glob("annotations/*.json")}):
+        if b'"annotations"' not in table.read_bytes():
+            continue
+        try:
+            dataset = supervision.DetectionDataset.from_coco(str(paths[0].parent), str(table))
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{table} is not a COCO label file: {error}") from error
+        used = {dataset.classes[i] for each in dataset.annotations.values() for i in np.ravel(each.class_id)}
+        if len(used) > 1:
+            raise InputError(f"{table}: there must be one class, but the labels have {', '.join(sorted(used))}.")
+        found |= {Path(name).name: each.xyxy for name, each in dataset.annotations.items()}
+    return found
+
+
+def _check(found: np.ndarray, size: tuple[int, int]) -> None:
+    share = found / np.tile(size, 2)
+    if not ((share > -SLACK) & (share < 1 + SLACK)).all():
+        raise ValueError("a box lies outside the picture. YOLO text gives shares of the picture's size, from 0 to 1.")
+    if (boxes.sides(found) <= 0).any():
+        raise ValueError("a box has no width or no height.")
