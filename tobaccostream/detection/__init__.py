@@ -1,0 +1,1 @@
+"""Find plants in one picture."""

@@ -1,0 +1,38 @@
+"""Run a model's ONNX graph on the CPU, with OpenVINO."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from tobaccostream.errors import InputError
+
+# OpenVINO's converter reports its own import to Intel. The runtime imports it only if it can, and needs none of it.
+_blocked = sys.modules.setdefault("openvino.tools.ovc", None) is None  # type: ignore[arg-type]
+try:
+    import openvino
+finally:
+    if _blocked:
+        del sys.modules["openvino.tools.ovc"]
+
+
+class CpuRuntime:
+    def __init__(self, graph: Path) -> None:
+        core = openvino.Core()
+        try:
+            # From bytes, so that the graph cannot name other files to read.
+            model = core.read_model(graph.read_bytes(), b"")
+        except (OSError, RuntimeError) as error:
+            raise InputError(f"{graph} is missing or damaged. `tobaccostream export` writes it again.") from error
+        settings = {"PERFORMANCE_HINT": "LATENCY", "ENABLE_CPU_PINNING": False}
+        compiled = core.compile_model(model, "CPU", settings)
+        self.request = compiled.create_infer_request()
+        precision = compiled.get_property("INFERENCE_PRECISION_HINT").get_type_name()
+        self.device = f"CPU ({core.get_property('CPU', 'FULL_DEVICE_NAME').strip()}, OpenVINO, {precision})"
+
+    def __call__(self, tiles: np.ndarray, least: float) -> list[np.ndarray]:
+        results = []
+        for tile in tiles:  # one at a time stays in the cache, and is quicker than a batch
+            found = self.request.infer(tile[None], share_inputs=True, share_outputs=True)[0][0]
+            results.append(found[:, found[4] >= least].T)
+        return results

@@ -1,0 +1,92 @@
+"""Detect plants at the scale that suits the network, found from the pictures themselves."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tobaccostream import boxes, geometry, lattice
+from tobaccostream.detection import tiles
+from tobaccostream.detection.models import Runtime
+from tobaccostream.records import Detections, Frame
+
+VIDEO_PLANT_PX = 20  # smaller is quicker, by the square, and finds fewer of the smallest plants
+PHOTO_PLANT_PX = 28  # a photo may be a plant's only look
+LEAST_CONFIDENCE = 0.2  # weaker boxes are not even evidence
+SURE = 0.5
+ENOUGH = 12  # sure plants that settle the scale
+COARSEST_PX = 200
+LARGEST_SCALE = 2
+LARGEST_PIXELS = 60_000_000
+SEARCH_EVERY = 3  # looks, while few plants are in view
+
+
+@dataclass(frozen=True)
+class Pass:
+    found: Detections  # in the source's pixels
+    scale: float
+    image: np.ndarray  # as the network saw it
+
+    @property
+    def sure(self) -> Detections:
+        return self.found[self.found.confidence >= SURE]
+
+    @property
+    def evidence(self) -> float:
+        """Weigh sure boxes by size, so that many weeds at a fine scale do not outvote the crop at its own."""
+        sure = self.sure
+        return float(((sure.confidence - SURE + 0.05) ** 2 * boxes.diameters(sure.boxes)).sum())
+
+
+class Detector:
+    """Keeps the scale from one frame to the next, and searches again when the plants leave it."""
+
+    def __init__(self, runtime: Runtime, least: float = LEAST_CONFIDENCE) -> None:
+        self.runtime, self.least = runtime, least
+        self._width: float | None = None  # of the scaled picture, which survives a change of resolution
+        self._rest = 0
+
+    def __call__(self, frame: Frame, plant_px: float) -> Pass:
+        width = frame.shot.size[0]
+        best = self._pass(frame, self._width / width) if self._width else None
+        if best is None or (len(best.sure) < ENOUGH and self._rest <= 0):
+            best, self._rest = self._search(frame, best), SEARCH_EVERY
+        self._rest -= 1
+        for _ in range(3):
+            if not len(best.sure):
+                return best
+            wanted = self._suited(best, frame, plant_px)
+            if 0.85 < wanted / best.scale < 1.3 or (len(best.sure) < 3 and self._width):
+                break
+            best = self._pass(frame, wanted)
+        drifted = len(best.sure) >= ENOUGH and not 0.85 < wanted / best.scale < 1.12
+        self._width = (wanted if drifted else best.scale) * width
+        return best
+
+    def _search(self, frame: Frame, best: Pass | None) -> Pass:
+        """Try scales from coarse to fine, until one shows enough plants at a size that the network trusts."""
+        coarsest = COARSEST_PX / max(frame.shot.size)
+        for scale in 2.0 ** np.arange(np.ceil(np.log2(min(coarsest, 1))), 1):
+            attempt = self._pass(frame, scale)
+            if best is None or attempt.evidence > best.evidence:
+                best = attempt
+            sizes = boxes.diameters(best.sure.boxes)
+            if len(sizes) >= ENOUGH and np.median(sizes) * scale >= 14 and best.sure.confidence.mean() > 0.65:
+                break
+        assert best is not None
+        return best
+
+    def _suited(self, seen: Pass, frame: Frame, plant_px: float) -> float:
+        """Return the scale at which the smaller plants, and the steps between touching ones, are `plant_px` wide."""
+        sure, size = seen.sure.boxes, frame.shot.size
+        whole = geometry.margin(sure.reshape(-1, 2, 2), size).min(1) > 1
+        typical = np.quantile(boxes.diameters(sure[whole] if whole.any() else sure), 0.35)
+        typical = min(typical, max(np.median(lattice.spacing(boxes.centres(sure))) * 0.8, typical / 2))
+        scale = min(plant_px / typical, LARGEST_SCALE, np.sqrt(LARGEST_PIXELS / np.prod(size)))
+        return float(2 ** (np.round(np.log2(scale) * 6) / 6))  # few distinct sizes: each new one costs a compilation
+
+    def _pass(self, frame: Frame, scale: float) -> Pass:
+        width, height = (max(round(side * scale / 2), 1) * 2 for side in frame.shot.size)
+        image = frame.render((width, height))
+        found = tiles.detect(self.runtime, image, self.least)
+        back = np.tile(np.divide(frame.shot.size, (width, height)), 2)
+        return Pass(Detections(found.boxes * back, found.confidence), float(scale), image)

@@ -1,0 +1,1 @@
+"""Videos, live feeds, photos and telemetry, read into frames."""

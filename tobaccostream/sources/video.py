@@ -1,0 +1,216 @@
+"""A video file, read as spans between key frames so that most frames need never be decoded."""
+
+import bisect
+import itertools
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import av
+
+from tobaccostream import limits
+from tobaccostream.errors import InputError
+from tobaccostream.records import Frame, Span
+from tobaccostream.sources import telemetry
+from tobaccostream.sources.pictures import as_frame
+from tobaccostream.threads import mapped
+
+SUFFIXES = {".mp4", ".mov", ".m4v", ".mkv", ".webm", ".ts", ".mts", ".m2ts", ".avi", ".flv"}
+# Playlists and concat scripts are left out: they make FFmpeg open other files and addresses.
+FORMATS = {"format_whitelist": "mov,matroska,mpegts,avi,flv", "protocol_whitelist": "file"}
+SHORTEST_SPAN_S = 0.6  # key frames closer than this are not each worth a look
+LONGEST_SPAN_BYTES = 48_000_000
+
+
+@dataclass
+class _Run:
+    """The packets from one key frame to the next."""
+
+    packets: list[av.Packet] = field(default_factory=list)
+    key: Frame | None = None
+    size: int = 0
+
+
+class Video:
+    """Opening checks that the file is a video; `spans` reads it. `damage` then says what was wrong with it."""
+
+    def __init__(self, path: Path, name: str | None = None) -> None:
+        self.path, self.name = path, name or path.name
+        self.damage: str | None = None
+        self._stamps: list[int] = []
+        with self._open() as container:
+            stream = _picture_stream(container, path)
+            self.size = stream.width, stream.height
+            self.rate = float(stream.guessed_rate or 30)
+            whole = (container.duration or 0) / av.time_base
+            self.duration_s = float(stream.duration * stream.time_base) if stream.duration else whole
+            self.created = container.metadata.get("creation_time")
+            self._has_subtitles = bool(container.streams.subtitles)
+        limits.require_picture(path, *self.size)
+
+    def _open(self) -> Any:
+        try:
+            return av.open(f"file:{self.path}", options=FORMATS, metadata_errors="replace")
+        except av.FFmpegError as error:
+            raise InputError(_why_unreadable(self.path, error)) from error
+
+    @cached_property
+    def telemetry(self) -> tuple[telemetry.Telemetry, str | None]:
+        """The telemetry beside or inside the video, and what is wrong with it if it gives no position."""
+        nothing, sidecar = telemetry.parse([]), telemetry.beside(self.path)
+        try:
+            found = telemetry.read(sidecar) if sidecar else nothing
+        except (InputError, OSError) as error:
+            return nothing, str(error)
+        if not found.has_position and self._has_subtitles:
+            found = telemetry.parse(self._cues())
+        if found.has_position:
+            return found, None
+        return found, f"{sidecar.name} holds no GPS position." if sidecar else f"{self.name} has no .SRT beside it."
+
+    def _cues(self) -> Iterator[tuple[float, str]]:
+        with self._open() as container:
+            wanted = container.streams.subtitles[0]
+            for stream in container.streams:
+                stream.discard = av.stream.Discard.default if stream is wanted else av.stream.Discard.all
+            for packet in self._packets(container, wanted):
+                yield float(packet.pts * packet.time_base), bytes(packet).decode(errors="replace")
+
+    def _packets(self, container: Any, stream: Any) -> Iterator[Any]:
+        try:
+            for packet in container.demux(stream):
+                if packet.size:
+                    packet.pts = packet.dts if packet.pts is None else packet.pts
+                    if packet.pts is not None:
+                        yield packet
+        except av.FFmpegError:
+            self.damage = f"{self.name} could not be read to its end."
+
+    def spans(self) -> Iterator[Span]:
+        track = self.telemetry[0]
+        with self._open() as container:
+            stream = _picture_stream(container, self.path)
+            reader = _Reader(self, stream, track)
+            runs = mapped(reader.with_key, map(reader.oriented, self._runs(container, stream)), limits.WORKERS)
+            for run, following in itertools.pairwise(itertools.chain(runs, [None])):
+                assert run is not None
+                yield Span(run.key, partial(reader.walk, run, following is None or following.key is not None))
+
+    def frames(self) -> Iterator[Frame]:
+        """Decode every frame."""
+        with self._open() as container:
+            stream = _picture_stream(container, self.path)
+            reader = _Reader(self, stream, telemetry.parse([]), every_frame=True)
+            runs = map(reader.oriented, self._runs(container, stream))
+            for run, following in itertools.pairwise(itertools.chain(runs, [None])):
+                assert run is not None
+                yield from reader.walk(run, following is None)
+
+    def _runs(self, container: Any, stream: Any) -> Iterator[_Run]:
+        run, tick = _Run(), float(stream.time_base)
+        self._stamps = []
+        for packet in self._packets(container, stream):
+            age_s = abs(packet.pts - run.packets[0].pts) * tick if run.packets else 0
+            if (packet.is_keyframe and age_s >= SHORTEST_SPAN_S) or run.size > LONGEST_SPAN_BYTES:
+                yield run
+                run = _Run()
+            run.packets.append(packet)
+            run.size += packet.size
+            if not packet.is_discard:  # frames before an edit list's start are decoded and never shown
+                bisect.insort(self._stamps, packet.pts)
+        if not self._stamps:
+            raise InputError(f"{self.path} holds no pictures.")
+        read_s = (self._stamps[-1] - self._stamps[0]) * tick + 1 / self.rate
+        if read_s < self.duration_s - 0.5 or run.packets[-1].is_corrupt:
+            self.damage = f"{self.name} is cut short: it ends at {read_s:.0f} s of {self.duration_s:.0f} s."
+        yield run
+
+
+class _Reader:
+    """The decoders of one pass: one a worker for lone key frames, and one that walks."""
+
+    def __init__(self, video: Video, stream: Any, track: telemetry.Telemetry, every_frame: bool = False) -> None:
+        self.video, self.track, self.tick = video, track, float(stream.time_base)
+        source = stream.codec_context
+        self.codec, self.extradata, self.pixel_format = source.name, source.extradata, source.pix_fmt
+        self.source, source.thread_count = source, 1
+        self.turns: int | None = None
+        self.lone = threading.local()
+        self.walker, self.walking = self._decoder(), False
+        self.walker.thread_type, self.walker.thread_count = "AUTO", limits.WORKERS + 1
+        self.walker.skip_frame = "DEFAULT" if every_frame else "NONREF"
+
+    def _decoder(self) -> Any:
+        decoder: Any = av.CodecContext.create(self.codec, "r")
+        decoder.extradata, (decoder.width, decoder.height), decoder.thread_count = self.extradata, self.video.size, 1
+        if self.pixel_format:
+            decoder.pix_fmt = self.pixel_format
+        return decoder
+
+    def oriented(self, run: _Run) -> _Run:
+        """Give the first key frame to the stream's own decoder, the only one that is told the rotation."""
+        return self._decode_key(run, self.source) if self.turns is None else run
+
+    def with_key(self, run: _Run) -> _Run:
+        if not hasattr(self.lone, "decoder"):
+            self.lone.decoder = self._decoder()
+        return run if run.key else self._decode_key(run, self.lone.decoder)
+
+    def _decode_key(self, run: _Run, decoder: Any) -> _Run:
+        """Decode the run's first packet alone. Intra refresh marks key frames that give no picture this way."""
+        if run.packets[0].is_keyframe:
+            pictures = self._decode(decoder, run.packets[0]) + self._decode(decoder, None)
+            decoder.flush_buffers()
+            if pictures and pictures[0].pict_type == av.video.frame.PictureType.I:
+                self.turns = round(pictures[0].rotation / 90) if self.turns is None else self.turns
+                run.key = self._frame(pictures[0])
+        return run
+
+    def walk(self, run: _Run, drain: bool) -> Iterator[Frame]:
+        """Decode the run. Unless it is drained, the next run's walk carries on from this one."""
+        if not self.walking:
+            self.walker.flush_buffers()
+        self.walking = False
+        for packet in [*run.packets, *[None] * drain]:
+            yield from map(self._frame, self._decode(self.walker, packet))
+        self.walking = not drain
+
+    def _decode(self, decoder: Any, packet: Any) -> list[av.VideoFrame]:
+        try:
+            pictures = decoder.decode(packet)
+            if not any(picture.is_corrupt for picture in pictures):
+                return pictures
+        except av.FFmpegError:
+            pass
+        if packet is not None and not self.video.damage:
+            self.video.damage = f"{self.video.name} is damaged near {self._time(packet.pts):.0f} s."
+        return []
+
+    def _time(self, stamp: int) -> float:
+        return (stamp - self.video._stamps[0]) * self.tick
+
+    def _frame(self, picture: av.VideoFrame) -> Frame:
+        stamp = picture.pts or 0
+        index, time_s = bisect.bisect_left(self.video._stamps, stamp), self._time(stamp)
+        return as_frame(picture, self.video.name, index, time_s, self.turns or 0, self.track.at(time_s))
+
+
+def _picture_stream(container: Any, path: Path) -> Any:
+    """Return the longest and largest stream: DJI files also hold a thumbnail stream, which may come first."""
+    streams = [each for each in container.streams.video if each.codec_context and each.width]
+    if not streams:
+        raise InputError(f"{path} holds no video that can be decoded.")
+    return max(streams, key=lambda each: (each.frames != 1, each.width * each.height))
+
+
+def _why_unreadable(path: Path, error: av.FFmpegError) -> str:
+    if isinstance(error, OSError):
+        return f"{path} cannot be opened: {error.strerror}."
+    with path.open("rb") as file:
+        head = file.read(12)
+    if head[4:8] == b"ftyp":
+        return f"{path} has no index: the recording or the copy was cut off before its end, as when power is lost."
+    return f"{path} is not a video." if head else f"{path} is empty."

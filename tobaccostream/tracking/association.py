@@ -1,0 +1,81 @@
+"""SORT's step on still plants: predict with the camera's motion, gate, assign, update."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tobaccostream import boxes, geometry, lattice
+from tobaccostream.records import Look, Table
+from tobaccostream.tracking.identities import Identities
+from tobaccostream.tracking.registration import Landmarks, is_whole
+from tobaccostream.tracking.warp import Warp
+
+CUT_WEIGHT = 0.3  # of a sighting at the picture's edge, beside a whole one
+SLIVER = 0.5  # a cut box thinner than this share of its length shows less than half a plant
+CARRIED = 0.12  # a track with less mean confidence is dead, and no longer carried from look to look
+
+
+@dataclass(frozen=True)
+class InView(Table):
+    """The tracks in one look's picture: those that it detected, then those that it was told of and missed."""
+
+    track: np.ndarray
+    box: np.ndarray
+    confidence: np.ndarray  # zero for a miss
+
+
+class Scene:
+    """A look, with the tracks in its view."""
+
+    def __init__(self, look: Look, identities: Identities) -> None:
+        self.shot, self.scale, self.quality = look.shot, look.scale, look.quality
+        self.landmarks, self.identities = Landmarks(look), identities
+        self.reliability = 1.0  # what a miss here is worth: little in a look that misses many known plants
+        found, size = look.found, look.shot.size
+        sides = boxes.sides(found.boxes)
+        cut = np.minimum(found.boxes[:, :2], size - found.boxes[:, 2:]) < 0.04 * sides
+        found = found[~(cut & (sides < SLIVER * sides[:, ::-1])).any(1)]
+        self.view = InView(identities.add(len(found)), found.boxes, found.confidence)
+        weight = np.where(is_whole(found.boxes, size), 1, CUT_WEIGHT) * self._legibility(found.boxes)
+        identities.observe(self.view.track, weight, found.confidence)
+
+    def tracks(self) -> np.ndarray:
+        return self.identities.resolve(self.view.track)
+
+    def _legibility(self, found: np.ndarray) -> np.ndarray:
+        """Return how far the detector can be believed about plants of these sizes."""
+        seen_px = boxes.diameters(found) * self.scale
+        return np.interp(seen_px, [5, 11, 64, 120], [0.2, 1, 1, 0.1])
+
+    def miss_weight(self, found: np.ndarray) -> np.ndarray:
+        return self.reliability * is_whole(found, self.shot.size) * self._legibility(found)
+
+    def learn_from(self, other: "Scene", warp: Warp) -> None:
+        """Merge this look's tracks with those that `other` has in the same places, and note the ones missed."""
+        theirs, ours, size = other.tracks(), self.tracks(), self.shot.size
+        landed, doubt = warp(boxes.centres(other.view.box))
+        side = boxes.sides(geometry.project_boxes(warp.plane, other.view.box))
+        gate = self.landmarks.gate(np.sqrt(side.prod(1)))
+        fresh = np.zeros(len(theirs), bool)
+        fresh[np.unique(theirs, return_index=True)[1]] = True
+        fresh &= ~np.isin(theirs, ours) & (self.identities.confidence(theirs) > CARRIED)
+        inside = geometry.margin(landed, size)
+        waiting = np.flatnonzero(fresh & (inside > -gate))
+        free = np.unique(ours, return_index=True)[1]
+        free = free[~np.isin(ours[free], theirs)]
+
+        established = self.identities.rows["counted"][theirs] & (inside > gate)
+        found = np.zeros(len(theirs), bool)
+        for _ in range(2):  # the second round gives a track whose nearest box was taken its next nearest
+            rows, partners = lattice.mutual_nearest(landed[waiting], boxes.centres(self.view.box[free]), gate[waiting])
+            self.identities.merge(theirs[waiting[rows]], ours[free[partners]])
+            found[waiting[rows]] = self.view.confidence[free[partners]] > 0
+            waiting, free = np.delete(waiting, rows), np.delete(free, partners)
+
+        established &= fresh
+        if established.sum() >= 5:
+            self.reliability = min(self.reliability, float(found[established].mean()) ** 3)
+        waiting = waiting[(inside[waiting] > 0) & (doubt[waiting] < 2 * gate[waiting])]
+        missed = InView(theirs[waiting], boxes.from_centres(landed[waiting], side[waiting]), np.zeros(len(waiting)))
+        self.identities.observe(missed.track, self.miss_weight(missed.box))
+        self.view += missed

@@ -1,0 +1,52 @@
+"""Choose which probes to search for plants: by the ground that they show, never by how busy the machine is."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from tobaccostream.tracking import coverage
+from tobaccostream.tracking.probes import Probe
+
+LONGEST_STRIDE = 0.3  # share of new ground between looks; lower gives each plant more looks and takes longer
+OWN_GROUND = 0.006  # a probe with this much ground that its neighbours miss is a look: a corner, a turn, a rim
+LOST_PAUSE_S = 0.45  # between looks while the camera cannot be followed
+
+
+def choose(probes: Iterable[Probe], longest_wait_s: float = np.inf) -> Iterator[Probe]:
+    """Yield the looks. Each one's `step` is from the previous look. A hover yields none unless a wait is set."""
+    look: Probe | None = None
+    held: Probe | None = None  # the newest probe since the look, with its step from the look
+    following = False  # whether the steps since the look are all known
+
+    def has_own_ground(probe: Probe, later: Probe | None) -> bool:
+        assert look is not None and probe.step is not None
+        others = [(np.linalg.inv(probe.step), look.frame.shot.size)]
+        if later and later.step is not None:
+            others.append((later.step, later.frame.shot.size))
+        return coverage.unseen(probe.frame.shot.size, others) > OWN_GROUND
+
+    def stride(step: np.ndarray, probe: Probe) -> float:
+        assert look is not None
+        size, earlier = probe.frame.shot.size, look.frame.shot.size
+        return max(coverage.unseen(size, [(np.linalg.inv(step), earlier)]), coverage.unseen(earlier, [(step, size)]))
+
+    for probe in probes:
+        if held and held.step is not None:
+            onward = None if probe.step is None else probe.step @ held.step
+            if has_own_ground(held, probe) or (onward is not None and stride(onward, probe) > LONGEST_STRIDE):
+                yield (look := held)
+            else:
+                probe = replace(probe, step=onward)
+        held = None
+        if probe.step is None or not following:
+            rested = look is None or not 0 <= probe.time_s - look.time_s < LOST_PAUSE_S
+            following = bool(len(probe.texture)) and (rested or probe.step is not None)
+            if following:
+                yield (look := replace(probe, step=None))
+        elif look and (stride(probe.step, probe) > LONGEST_STRIDE or probe.time_s - look.time_s > longest_wait_s):
+            yield (look := probe)
+        else:
+            held = probe
+    if held and has_own_ground(held, None):
+        yield held

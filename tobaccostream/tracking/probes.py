@@ -1,0 +1,124 @@
+"""Follow the camera through a video, decoding as little of it as will do."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tobaccostream import geometry
+from tobaccostream.records import Frame, Span, Texture
+from tobaccostream.tracking import coverage, texture
+
+LONGEST_JUMP_S = 2.6  # the camera's path between key frames further apart than this cannot be guessed
+LEAST_OVERLAP = 0.48  # of two key frames, so that each plant is seen twice
+WORTH_DECODING = 0.018  # share of a frame's ground that no key frame shows
+WORTH_CONTINUING = 0.008
+LONGEST_PAUSE_S = 0.33  # between probes of frames that are being decoded anyway
+PROBE_TRAVEL = 0.1  # share of the picture that may pass between them
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A frame whose texture has been read. `step` carries the previous probe's pixels to this one's."""
+
+    frame: Frame
+    glance: np.ndarray
+    texture: Texture
+    step: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, frame: Frame) -> "Probe":
+        small = texture.glance(frame)
+        return cls(frame, small, texture.read(small, frame.shot.size))
+
+    @property
+    def time_s(self) -> float:
+        return self.frame.shot.time_s
+
+    def after(self, previous: "Probe | None") -> "Probe":
+        size = self.frame.shot.size
+        return replace(self, step=previous and texture.motion_between(previous.texture, self.texture, size))
+
+
+def keyed(spans: Iterable[Span]) -> Iterator[tuple[Span, Probe | None]]:
+    """Yield each span with its key frame probed against the one before."""
+    previous = None
+    for span in spans:
+        previous = Probe.of(span.key).after(previous) if span.key else None
+        yield span, previous
+
+
+class Follower:
+    """Turns spans into probes: from key frame to key frame where they cover the ground, frame by frame where not."""
+
+    def __init__(self) -> None:
+        self.last: Probe | None = None
+        self.pause_s = 0.1
+
+    def through(self, spans: Iterable[tuple[Span, Probe | None]]) -> Iterator[Probe]:
+        ahead = iter(spans)
+        window = [None, next(ahead, None), next(ahead, None)]
+        while current := window[1]:
+            window.append(next(ahead, None))
+            keys = [each and each[1] for each in window]
+            if key := keys[1]:
+                yield self._accept(key if keys[0] and self.last and self.last.frame is keys[0].frame else None, key)
+            if (until_s := _decode_until(keys)) is not None:
+                yield from self.along(current[0].walk(), until_s, to_the_end=window[2] is None)
+            del window[0]
+
+    def along(self, frames: Iterable[Frame], until_s: float = np.inf, to_the_end: bool = True) -> Iterator[Probe]:
+        """Probe some of the frames, more often when the picture moves fast."""
+        passed = None
+        for frame in frames:
+            waited_s = frame.shot.time_s - self.last.time_s if self.last else np.inf
+            if 0 <= waited_s < self.pause_s - 1e-3 and frame.shot.time_s < until_s:
+                passed = frame if waited_s else None
+                continue
+            probe = Probe.of(frame)
+            if passed and self.last and len(self.last.texture) and not len(probe.texture):
+                yield self._accept(None, Probe.of(passed))  # the picture may have been lost only now
+            passed = None
+            yield self._accept(None, probe)
+            if frame.shot.time_s >= until_s:
+                return
+        if passed and to_the_end:
+            yield self._accept(None, Probe.of(passed))
+
+    def _accept(self, stepped: Probe | None, probe: Probe) -> Probe:
+        probe = stepped or probe.after(self.last)
+        self.pause_s = 0.1
+        if self.last and probe.step is not None:
+            travel = coverage.unseen(probe.frame.shot.size, [(np.linalg.inv(probe.step), self.last.frame.shot.size)])
+            wanted_s = PROBE_TRAVEL * (probe.time_s - self.last.time_s) / max(travel, 1e-3)
+            self.pause_s = min(wanted_s, LONGEST_PAUSE_S)
+        self.last = probe
+        return probe
+
+
+def _decode_until(keys: list[Probe | None]) -> float | None:
+    """Return how far past `keys[1]` frames must be decoded, or None if `keys[2]` can follow it directly."""
+    before, start, end, after = keys
+    if not start or not end or end.step is None or not 0 < end.time_s - start.time_s <= LONGEST_JUMP_S:
+        return np.inf
+    size = start.frame.shot.size
+    if coverage.unseen(size, [(end.step, size)]) > 1 - LEAST_OVERLAP:
+        return np.inf
+    known = {start.time_s: np.eye(3), end.time_s: np.linalg.inv(end.step)}  # each to the start's pixels
+    if before and start.step is not None:
+        known[before.time_s] = start.step
+    if after and after.step is not None:
+        known[after.time_s] = np.linalg.inv(after.step @ end.step)
+    if any((view[2] @ np.c_[geometry.corners(size), np.ones(4)].T <= 0).any() for view in known.values()):
+        known = {time_s: known[time_s] for time_s in (start.time_s, end.time_s)}
+    times = np.linspace(start.time_s, end.time_s, 7)[1:-1]
+    between = coverage.views_between(known, times, size)
+
+    def worst(views: list[np.ndarray], seen: list[np.ndarray]) -> float:
+        inverses = [np.linalg.inv(each) for each in seen]
+        return max((coverage.unseen(size, [(each @ view, size) for each in inverses]) for view in views), default=0)
+
+    seen = list(known.values())
+    if worst(between, seen) < WORTH_DECODING:
+        return None
+    return next(t for n, t in enumerate(times, 1) if worst(between[n:], seen + between[:n]) < WORTH_CONTINUING)

@@ -1,0 +1,43 @@
+"""The map from one look to another: a plane's transform, bent smoothly for hills and the lens."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tobaccostream import geometry
+from tobaccostream.records import Size
+
+KNOTS = 7  # along the picture's long side; more follows sharper bumps and needs more plants
+BEND = 0.012  # expected departure from a plane, as a share of the picture's long side
+
+
+@dataclass(frozen=True)
+class Warp:
+    plane: np.ndarray
+    size: Size  # of the source
+    weights: np.ndarray
+    covariance: np.ndarray
+
+    @classmethod
+    def fit(cls, plane: np.ndarray, size: Size, source: np.ndarray, target: np.ndarray, noise: np.ndarray) -> "Warp":
+        """Fit the bend to matches of known noise, by Bayesian regression, so that it knows where it is guessing."""
+        basis = _basis(source, size) / noise[:, None]
+        covariance = np.linalg.inv(basis.T @ basis + np.eye(basis.shape[1]))
+        miss = (target - geometry.project(plane, source)) / noise[:, None]
+        return cls(plane, size, covariance @ (basis.T @ miss), covariance)
+
+    def __call__(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return where the points land, and the standard error of each."""
+        basis = _basis(points, self.size)
+        doubt = np.sqrt(np.maximum(((basis @ self.covariance) * basis).sum(1), 0))
+        return geometry.project(self.plane, points) + basis @ self.weights, doubt
+
+
+def _basis(points: np.ndarray, size: Size) -> np.ndarray:
+    pitch = max(size) / (KNOTS - 1)
+    across, down = (
+        np.exp(-0.5 * ((points[:, axis, None] - np.linspace(0, side, round(side / pitch) + 1)) / pitch) ** 2)
+        for axis, side in enumerate(size)
+    )
+    bumps = (across[:, :, None] * down[:, None]).reshape(len(points), across.shape[1] * down.shape[1])
+    return np.hstack([bumps * 0.6, points / max(size) - 0.5, np.ones((len(points), 1))]) * (BEND * max(size))
