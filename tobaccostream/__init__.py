@@ -1,1 +1,50 @@
-"""Count tobacco plants in drone video, each plant once."""
+"""Count tobacco plants in drone video, each plant once.
+
+    survey = tobaccostream.count("flight.mp4")
+    print(survey.count, survey.reliable)
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Generator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from tobaccostream.errors import InputError
+from tobaccostream.options import Options, PathLike
+
+if TYPE_CHECKING:
+    from tobaccostream.records import Survey, Update
+
+__all__ = ["InputError", "count", "reopen", "stream"]
+
+
+def stream(
+    source: PathLike | Sequence[PathLike], out: PathLike | None = None, **options: Any
+) -> Generator[Update, None, None]:
+    """Yield updates as the source is counted; the last has the survey. Files are written only if `out` is given.
+
+    `options` are the fields of `tobaccostream.options.Options`. Unusable input raises InputError.
+    """
+    from tobaccostream.pipeline import Counting
+    from tobaccostream.results import Job
+
+    chosen = Options(**options)
+    if out is None and (chosen.video or chosen.record):
+        raise InputError("An annotated video or a recording needs `out`, the folder to write it in.")
+    counting = Counting(source, chosen)
+    yield from counting.updates() if out is None else Job(counting, out).updates()
+
+
+def count(source: PathLike | Sequence[PathLike], out: PathLike | None = None, **options: Any) -> Survey:
+    """Count videos, photos, a folder or a live address, and return the survey. Arguments are those of `stream`."""
+    survey = deque(stream(source, out, **options), maxlen=1)[0].survey
+    assert survey is not None
+    return survey
+
+
+def reopen(folder: PathLike) -> Survey:
+    """Return the survey that a result folder holds, with its corrections."""
+    from tobaccostream import results
+
+    return results.reopen(folder)

@@ -45,6 +45,7 @@ class Shot:
 class Frame:
     shot: Shot
     render: Callable[[Size], np.ndarray]  # BGR at the size asked for; most frames are never asked
+    arrived: float | None = None  # on a live feed, by the monotonic clock
 
 
 @dataclass(frozen=True)
@@ -163,3 +164,90 @@ class FieldMap:
     @cached_property
     def sizes(self) -> np.ndarray:
         return np.array([shot.size for shot in self.shots]).reshape(-1, 2)
+
+
+@dataclass(frozen=True)
+class Listed(Places):
+    """Places as the result files list them."""
+
+    degrees: np.ndarray  # latitude, longitude
+    row: np.ndarray  # from 1; 0 is outside any row
+    plot: np.ndarray  # the name of its plot or block
+
+
+@dataclass(frozen=True)
+class Run:
+    """How a map came about, and what the user said of the field. All of it is plain JSON."""
+
+    sources: list[str]
+    complete: bool = True
+    warnings: list[str] = field(default_factory=list)
+    model: dict[str, Any] = field(default_factory=dict)
+    device: str = ""
+    seconds: dict[str, float] = field(default_factory=dict)
+    expected: int | None = None
+    plots: list[tuple[str, str]] = field(default_factory=list)  # name, and outline as WKT in longitude and latitude
+    corrections: list[dict[str, Any]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Gallery:
+    """Pictures of the field: a mosaic and close-ups, as JPEG."""
+
+    mosaic: bytes = b""
+    to_mosaic: np.ndarray = field(default_factory=lambda: np.eye(3))  # from the map
+    crop_xy: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))
+    crops: tuple[bytes, ...] = ()
+
+
+@dataclass(frozen=True)
+class Survey:
+    """A finished count. `summary` is what `summary.json` holds."""
+
+    field_map: FieldMap  # as counted, before any correction
+    run: Run
+    plants: Listed
+    gaps: Listed
+    outside: Listed  # plants beyond the boundary
+    outlines: tuple[np.ndarray, ...]  # of the plots, on the map
+    summary: dict[str, Any]
+    gallery: Gallery = Gallery()
+
+    @property
+    def count(self) -> int:
+        return len(self.plants)
+
+    @property
+    def complete(self) -> bool:
+        return self.run.complete
+
+    @property
+    def reliable(self) -> bool:
+        return bool(self.summary["reliable"])
+
+
+@dataclass(frozen=True)
+class Sighted:
+    """The newest look, with the plants in it."""
+
+    shot: Shot
+    image: np.ndarray  # at the network's scale
+    texture: Texture
+    boxes: np.ndarray
+    ids: np.ndarray  # 0 until confirmed
+    new: np.ndarray  # not seen before the last two looks
+
+
+@dataclass(frozen=True)
+class Update:
+    """The state of a count under way. The last one has the `survey`."""
+
+    count: int
+    progress: float | None  # from 0 to 1; None on a live feed
+    frames: int
+    device: str
+    look: Sighted | None = None
+    advice: tuple[str, ...] = ()  # for the pilot
+    link: str | None = None  # a live feed's state
+    delay_s: float | None = None  # from the newest look's arrival to its result
+    survey: Survey | None = None

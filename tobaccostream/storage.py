@@ -43,3 +43,10 @@ def bundled(name: str) -> Path:
 def typed_path(text: str | os.PathLike[str]) -> Path:
     """Return a path as people paste it: Windows' "Copy as path" adds quotes."""
     return Path(os.fspath(text).strip().strip('"')).expanduser()
+
+
+def new_file(text: str) -> Path:
+    path = typed_path(text)
+    if path.exists():
+        raise InputError(f"{path} already exists. Give another name with --out.")
+    return path

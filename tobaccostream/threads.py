@@ -13,8 +13,11 @@ Result = TypeVar("Result")
 POLL_S = 0.1  # a wait without a timeout ignores Ctrl-C on Windows
 
 
-def threaded(items: Iterable[Item], depth: int, name: str) -> Generator[Item, None, None]:
-    """Yield `items`, produced up to `depth` ahead. Errors are raised here; closing ends the thread."""
+def threaded(items: Iterable[Item], depth: int, name: str, idle: Item | None = None) -> Generator[Item, None, None]:
+    """Yield `items`, produced up to `depth` ahead, and `idle` (if given) whenever none has come for a moment.
+
+    Errors are raised here, and closing ends the thread.
+    """
     ready: queue.Queue[tuple[str, Any]] = queue.Queue(depth)
     closed = threading.Event()
 
@@ -42,6 +45,8 @@ def threaded(items: Iterable[Item], depth: int, name: str) -> Generator[Item, No
             try:
                 kind, value = ready.get(timeout=POLL_S)
             except queue.Empty:
+                if idle is not None:
+                    yield idle
                 continue
             if kind == "error":
                 raise value

@@ -6,7 +6,7 @@ import numpy as np
 
 from tobaccostream import boxes, geometry, lattice
 from tobaccostream.detection import tiles
-from tobaccostream.detection.models import Runtime
+from tobaccostream.detection.runtimes import Runtime
 from tobaccostream.records import Detections, Frame
 
 VIDEO_PLANT_PX = 20  # smaller is quicker, by the square, and finds fewer of the smallest plants

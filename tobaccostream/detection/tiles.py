@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from tobaccostream import boxes
-from tobaccostream.detection.models import Runtime
+from tobaccostream.detection.runtimes import Runtime
 from tobaccostream.lattice import Neighbours
 from tobaccostream.records import Detections
 

@@ -38,21 +38,22 @@ class MSKI(nn.Module):
     def __init__(self, channels: int, sizes: tuple[int, ...] = (3, 5, 7, 9, 11)) -> None:
         super().__init__()
         wide, narrow = 2 * channels, max(channels // 4, 4)
+        self.wide, self.side = wide, max(sizes)
         self.expand = Conv(channels, wide, 1)
         self.kernels = nn.ParameterList(torch.randn(wide, 1, size, size) / size / len(sizes) for size in sorted(sizes))
         self.project = Conv(wide, channels, 1)
         self.excite = _bottleneck(channels, narrow)
 
     def kernel(self) -> Tensor:
-        side = self.kernels[-1].shape[-1]
-        return torch.stack([functional.pad(each, [(side - each.shape[-1]) // 2] * 4) for each in self.kernels]).sum(0)
+        *smaller, largest = self.kernels
+        return sum((functional.pad(each, [(self.side - each.shape[-1]) // 2] * 4) for each in smaller), largest)
 
     def fold(self) -> None:
         self.kernels = nn.ParameterList([self.kernel().detach()])
 
     def forward(self, x: Tensor) -> Tensor:
-        wide, _, side, _ = self.kernels[-1].shape
-        mixed = self.project(functional.conv2d(self.expand(x), self.kernel(), padding=side // 2, groups=wide))
+        spread = functional.conv2d(self.expand(x), self.kernel(), padding=self.side // 2, groups=self.wide)
+        mixed = self.project(spread)
         return x + mixed * self.excite(mixed.mean((2, 3), keepdim=True))
 
 

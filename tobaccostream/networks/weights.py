@@ -9,16 +9,16 @@ import numpy as np
 import onnx
 import safetensors.torch
 import torch
+from torch.utils.flop_counter import FlopCounterMode
 from ultralytics.nn.tasks import yaml_model_load
 
+from tobaccostream import catalogue
 from tobaccostream.errors import InputError
 from tobaccostream.networks.base import Network
 from tobaccostream.networks.rosette import Rosette
 from tobaccostream.networks.safe_config import require_plain_layers
 from tobaccostream.networks.yolo import MODULES, Yolo
 from tobaccostream.storage import replacing
-
-FORMAT_VERSION = 1
 
 
 def build(architecture: str, config: dict | None = None) -> Network:
@@ -46,20 +46,24 @@ def save(network: Network, path: Path, **facts: object) -> None:
         for name, value in network.state_dict().items()
     }
     config = network.net.yaml if isinstance(network, Yolo) else None
-    about = {"format_version": FORMAT_VERSION, "architecture": network.architecture, "config": config, **facts}
+    about = {"format_version": catalogue.FORMAT_VERSION, "architecture": network.architecture, "config": config, **facts}
+    about |= cost(network)
     with replacing(path) as partial:
         partial.write_bytes(safetensors.torch.save(tensors, {"tobaccostream": json.dumps(about)}))
     export(load(path), path.with_suffix(".onnx"))
 
 
+def cost(network: Network) -> dict[str, float]:
+    """Return the parameters and the GFLOPs at 640x640 of the network as it runs, folded."""
+    folded = copy.deepcopy(network).cpu().fold()
+    with FlopCounterMode(display=False) as counter, torch.no_grad():
+        folded(torch.zeros(1, 640, 640, 3, dtype=torch.uint8))
+    parameters = sum(each.numel() for each in folded.parameters())
+    return {"parameters": parameters, "gflops": round(counter.get_total_flops() / 1e9, 2)}
+
+
 def load(path: Path) -> Network:
-    try:
-        with safetensors.safe_open(path, "pt") as file:
-            about = json.loads((file.metadata() or {})["tobaccostream"])
-    except (safetensors.SafetensorError, KeyError, OSError) as error:
-        raise InputError(f"{path} is not a model written by `tobaccostream train`.") from error
-    if about["format_version"] > FORMAT_VERSION:
-        raise InputError(f"{path} was written by a newer tobaccostream. Upgrade to open it.")
+    about = catalogue.facts(path)
     network = build(about["architecture"], about["config"])
     network.load_state_dict(safetensors.torch.load_file(path))
     return network.eval()

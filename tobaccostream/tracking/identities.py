@@ -63,14 +63,12 @@ class Identities:
         return self.rows["support"][tracks] / (self.rows["views"][tracks] + DOUBT)
 
     def judge(self, tracks: np.ndarray, in_view: bool) -> None:
-        """Confirm or reject. A track still `in_view` waits for a second sighting; one that has left needs none."""
+        """Confirm or reject. A track still `in_view` gets its ID at a second sighting; one that has left, now."""
         tracks = np.unique(self.resolve(tracks))
         rows = self.rows
         counted = self.confidence(tracks) >= CONFIRMING
-        if in_view:
-            counted &= rows["sightings"][tracks] > 1
         self.count += int(counted.sum()) - int(rows["counted"][tracks].sum())
         rows["counted"][tracks] = counted
-        unnamed = tracks[counted & (rows["id"][tracks] == 0)]
+        unnamed = tracks[counted & (rows["id"][tracks] == 0) & (rows["sightings"][tracks] > in_view)]
         rows["id"][unnamed] = self.last_id + 1 + np.arange(len(unnamed))
         self.last_id += len(unnamed)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from tobaccostream.records import Detections, Look, Shot
 from tobaccostream.tracking import coverage
 from tobaccostream.tracking.probes import Probe
 
@@ -13,8 +14,8 @@ OWN_GROUND = 0.006  # a probe with this much ground that its neighbours miss is 
 LOST_PAUSE_S = 0.45  # between looks while the camera cannot be followed
 
 
-def choose(probes: Iterable[Probe], longest_wait_s: float = np.inf) -> Iterator[Probe]:
-    """Yield the looks. Each one's `step` is from the previous look. A hover yields none unless a wait is set."""
+def choose(probes: Iterable[Probe]) -> Iterator[Probe]:
+    """Yield the looks. Each one's `step` is from the previous look. A hover yields none."""
     look: Probe | None = None
     held: Probe | None = None  # the newest probe since the look, with its step from the look
     following = False  # whether the steps since the look are all known
@@ -41,12 +42,17 @@ def choose(probes: Iterable[Probe], longest_wait_s: float = np.inf) -> Iterator[
         held = None
         if probe.step is None or not following:
             rested = look is None or not 0 <= probe.time_s - look.time_s < LOST_PAUSE_S
-            following = bool(len(probe.texture)) and (rested or probe.step is not None)
+            following = probe.still or (bool(len(probe.texture)) and (rested or probe.step is not None))
             if following:
                 yield (look := replace(probe, step=None))
-        elif look and (stride(probe.step, probe) > LONGEST_STRIDE or probe.time_s - look.time_s > longest_wait_s):
+        elif stride(probe.step, probe) > LONGEST_STRIDE:
             yield (look := probe)
         else:
             held = probe
     if held and has_own_ground(held, None):
         yield held
+
+
+def nothing(source: str) -> Look:
+    """Return the look that stands for footage in which no frame was worth one."""
+    return Look(Shot(source, 0, 0, (64, 64)), Detections())

@@ -25,11 +25,12 @@ class Probe:
     glance: np.ndarray
     texture: Texture
     step: np.ndarray | None = None
+    still: bool = False  # a photo, which is always a look
 
     @classmethod
-    def of(cls, frame: Frame) -> "Probe":
+    def of(cls, frame: Frame, still: bool = False) -> "Probe":
         small = texture.glance(frame)
-        return cls(frame, small, texture.read(small, frame.shot.size))
+        return cls(frame, small, texture.read(small, frame.shot.size), still=still)
 
     @property
     def time_s(self) -> float:

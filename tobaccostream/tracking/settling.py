@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from tobaccostream import boxes, geometry
+from tobaccostream.lattice import Neighbours, components
 from tobaccostream.records import FieldMap, Places, Views
 from tobaccostream.tracking import ground
 from tobaccostream.tracking.association import InView
@@ -24,7 +25,6 @@ def settle(tracker: Tracker) -> FieldMap:
     kept = identities.confidence(track) >= CONFIRMING
     seen, look = seen[kept], look[kept]
     tracks, plant = np.unique(track[kept], return_inverse=True)
-    rows = identities.rows[tracks]
 
     sizes = np.array([scene.shot.size for scene in scenes])[look]
     centres, hit = boxes.centres(seen.box), seen.confidence > 0
@@ -35,17 +35,24 @@ def settle(tracker: Tracker) -> FieldMap:
     to_map = np.array([atlas.to_map(number, pose) for number, pose in enumerate(_poses(atlas))])
     to_map, xy, diameter = _place(to_map, look, plant, seen.box, weight, hit & whole)
 
-    merit = hit * (seen.confidence + whole + 0.3 * central)
-    order = np.lexsort((-merit, plant))
-    best = order[np.unique(plant[order], return_index=True)[1]]
-    ids = rows["id"].copy()
+    stretch = np.zeros(len(tracks), int)
+    stretch[plant] = atlas.rows["stretch"][look]
+    twin = _twins(xy, diameter, stretch, plant[hit], look[hit])
+    rows, plant = identities.rows[tracks], twin[plant]
+    sightings, doubtful = np.bincount(twin, rows["sightings"]).astype(int), np.bincount(twin, ~rows["doubtful"]) == 0
+    by_sightings = np.lexsort((-rows["sightings"], twin))
+    lead = by_sightings[np.unique(twin[by_sightings], return_index=True)[1]]
+    by_merit = np.lexsort((-(hit * (seen.confidence + whole + 0.3 * central)), plant))
+    best = by_merit[np.unique(plant[by_merit], return_index=True)[1]]
+    ids = rows["id"][lead]
     ids[ids == 0] = identities.last_id + 1 + np.arange((ids == 0).sum())
-    plants = Places(ids, look[best], seen.box[best], identities.confidence(tracks), rows["sightings"], xy, diameter)
+    confidence = identities.confidence(tracks[lead])
+    plants = Places(ids, look[best], seen.box[best], confidence, sightings, xy[lead], diameter[lead])
 
     def per_look(values: np.ndarray) -> np.ndarray:
         return np.bincount(look, values, len(scenes))
 
-    vouched = whole & (rows["sightings"][plant] - hit > 0)
+    vouched = whole & (sightings[plant] - hit > 0)
     normals = np.array([ground.facing(each) for each in atlas.rows["normal"]])
     views = Views(
         to_map=to_map,
@@ -59,7 +66,30 @@ def settle(tracker: Tracker) -> FieldMap:
         expected=per_look(vouched),
         found_again=per_look(vouched & hit),
     )
-    return FieldMap(tuple(atlas.shots), views, plants[np.argsort(ids)], int(rows["doubtful"].sum()))
+    return FieldMap(tuple(atlas.shots), views, plants[np.argsort(ids)], int(doubtful.sum()))
+
+
+def _twins(xy: np.ndarray, diameter: np.ndarray, stretch: np.ndarray, plant: np.ndarray, look: np.ndarray) -> np.ndarray:
+    """Number the plants, giving one number to tracks on one spot that no look saw as two.
+
+    They arise where two looks share only a sliver, too thin to register.
+    """
+    first, second = [np.empty(0, int)], [np.empty(0, int)]
+    for number in np.unique(stretch):
+        own = np.flatnonzero(stretch == number)
+        distance, near = Neighbours(xy[own]).nearest(xy[own], 8)
+        step = np.median(distance[near, 1], axis=1)
+        size = np.maximum(diameter[own][near[:, :2]].max(1), np.median(diameter[own]))
+        close = distance[:, 1] < np.minimum(0.7 * size, 0.45 * step)
+        first.append(own[near[close, 0]])
+        second.append(own[near[close, 1]])
+    pairs = np.stack([np.concatenate(first), np.concatenate(second)])
+    looks: dict[int, set[int]] = {each: set() for each in pairs.ravel().tolist()}
+    involved = np.isin(plant, pairs)
+    for each, where in zip(plant[involved].tolist(), look[involved].tolist()):
+        looks[each].add(where)
+    never_both = np.array([not looks[one] & looks[other] for one, other in pairs.T.tolist()], bool)
+    return components(len(xy), *pairs[:, never_both])
 
 
 def _poses(atlas: Atlas) -> np.ndarray:

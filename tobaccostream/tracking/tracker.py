@@ -1,5 +1,7 @@
 """Take looks one by one, tie each to the earlier looks of the same ground, and keep the count."""
 
+import copy
+
 import numpy as np
 
 from tobaccostream import boxes, geometry
@@ -32,7 +34,15 @@ class Tracker:
     def lost(self) -> bool:
         """Whether the newest look is cut off from the largest stretch."""
         stretch = self.atlas.rows["stretch"]
-        return len(stretch) > 1 and np.bincount(stretch).argmax() != stretch[-1]
+        return bool(len(stretch) > 1 and np.bincount(stretch).argmax() != stretch[-1])
+
+    def frozen(self) -> "Tracker":
+        """Return a copy that another thread can settle while this one goes on."""
+        twin = copy.copy(self)
+        twin.identities, twin.atlas = copy.deepcopy(self.identities), copy.copy(self.atlas)
+        twin.atlas.rows, twin.atlas.shots, twin.atlas.links = self.atlas.rows.copy(), [*twin.atlas.shots], [*twin.atlas.links]
+        twin.scenes = [copy.copy(scene) for scene in self.scenes]
+        return twin
 
     def add(self, look: Look) -> None:
         scene, number = Scene(look, self.identities), self.atlas.add(look.shot)

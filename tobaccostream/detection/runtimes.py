@@ -1,4 +1,4 @@
-"""Find a model by name or path, and choose where it runs."""
+"""Choose where a model runs."""
 
 import ctypes
 import sys
@@ -8,9 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from tobaccostream.errors import InputError
-from tobaccostream.storage import bundled, typed_path
 
-DEFAULT = "rosette"
 CUDA_REMEDY = (
     "This computer has an NVIDIA card, but its torch was built without CUDA. To use the card, run: "
     "pip install --force-reinstall torch torchvision --index-url https://download.pytorch.org/whl/cu130"
@@ -22,23 +20,6 @@ class Runtime(Protocol):
 
     def __call__(self, tiles: np.ndarray, least: float) -> list[np.ndarray]:
         """Return, for each tile, rows of centre x, centre y, width, height and a confidence of `least` or more."""
-
-
-def shipped() -> list[str]:
-    return sorted((path.stem for path in bundled("models").glob("*.safetensors")), key=lambda name: name != DEFAULT)
-
-
-def locate(model: str | Path | None) -> Path:
-    """Return the weights of a shipped model's name, a training folder, or either file in one."""
-    if (model or DEFAULT) in shipped():
-        return bundled("models") / f"{model or DEFAULT}.safetensors"
-    path = typed_path(model or DEFAULT)
-    if path.suffix.lower() in (".pt", ".pth"):
-        raise InputError(f"{path} is a pickle, which can run code. Use a model written by `tobaccostream train`.")
-    weights = path / "model.safetensors" if path.is_dir() else path.with_suffix(".safetensors")
-    if not weights.is_file():
-        raise InputError(f"There is no model {model}. Give a training folder, or one of {', '.join(shipped())}.")
-    return weights
 
 
 def has_nvidia_card() -> bool:

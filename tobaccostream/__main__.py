@@ -1,0 +1,5 @@
+import sys
+
+from tobaccostream.cli import main
+
+sys.exit(main())

@@ -1,0 +1,41 @@
+"""A reviewer's corrections: kept as a list beside the untouched count, and applied each time it is assessed."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+
+from tobaccostream.errors import InputError
+from tobaccostream.records import Places, Run, Survey
+
+
+def rejecting(survey: Survey, plant_id: int) -> Run:
+    if plant_id not in survey.plants.id:
+        raise InputError(f"There is no counted plant {plant_id}.")
+    return _with(survey.run, {"action": "reject", "id": int(plant_id)})
+
+
+def filling(survey: Survey, gap_id: int) -> Run:
+    """Return the run with a plant added in a gap."""
+    gap = survey.gaps[survey.gaps.id == gap_id]
+    if not len(gap):
+        raise InputError(f"There is no gap {gap_id}.")
+    new_id = max([int(survey.field_map.plants.id.max(initial=0)), *(each["id"] for each in survey.run.corrections)]) + 1
+    place = {name: getattr(gap, name)[0].tolist() for name in ("look", "box", "xy", "diameter")}
+    return _with(survey.run, {"action": "add", "id": new_id, **place})
+
+
+def undoing(survey: Survey) -> Run:
+    return replace(survey.run, corrections=survey.run.corrections[:-1])
+
+
+def _with(run: Run, correction: dict[str, Any]) -> Run:
+    stamped = correction | {"at": datetime.now(UTC).isoformat(timespec="seconds")}
+    return replace(run, corrections=[*run.corrections, stamped])
+
+
+def applied(plants: Places, corrections: list[dict[str, Any]]) -> Places:
+    if added := [each | {"confidence": 1.0, "sightings": 0} for each in corrections if each["action"] == "add"]:
+        plants += Places(**{name: np.array([each[name] for each in added]) for name in vars(plants)})
+    return plants[~np.isin(plants.id, [each["id"] for each in corrections if each["action"] == "reject"])]

@@ -1,0 +1,51 @@
+"""Say when a count should not be paid or replanted by, and what to change in the flight."""
+
+import numpy as np
+
+from tobaccostream.agronomy import conditions
+from tobaccostream.records import FieldMap, Run
+
+DOUBLES_ALLOWED = 0.01
+LEAST_REDETECTION = 0.85
+LEAST_CONFIDENCE = 0.58
+AFFECTED = 0.2  # share of the plants that a bad condition must touch to spoil the count
+ROWS_EXPECTED = 60  # plants, from which a crop without rows is suspect
+
+
+def doubts(field_map: FieldMap, run: Run, has_rows: bool) -> list[str]:
+    """Return each reason that the count is unreliable."""
+    plants, views, reasons = field_map.plants, field_map.views, []
+    if not run.complete:
+        reasons.append("The flight was not counted to its end.")
+    if not len(plants):
+        return reasons
+    if field_map.possible_doubles > DOUBLES_ALLOWED * len(plants):
+        parts = stretches(field_map)
+        cause = f"The flight is in {parts} stretches that" if parts > 1 else "Some ground was flown twice, and the passes"
+        reasons.append(
+            f"{cause} could not be tied together, so up to {field_map.possible_doubles:,} plants may be counted twice."
+            " Fly with more overlap, and record without a break."
+        )
+    size_px = views.plant_px[plants.look]
+    if ((size_px > 0) & (size_px < conditions.TOO_SMALL_PX)).mean() > AFFECTED:
+        reasons.append("The plants are too small in the picture to count well. Fly lower, or record at 4K.")
+    rate = views.found_again.sum() / views.expected.sum() if views.expected.sum() >= 30 else 1
+    if rate < LEAST_REDETECTION or np.median(plants.confidence) < LEAST_CONFIDENCE:
+        classes = conditions.classify(field_map)
+        remedy = "Check the boxes, and if they are wrong, train on this field."
+        for kind, bad, advice in (
+            ("light", {"dim", "glare", "hazy"}, "Fly in clear, even light."),
+            ("view angle", {"over 30°"}, "Point the camera straight down."),
+            ("blur", {"blurred"}, "Fly slower, or use a faster shutter."),
+        ):
+            if np.mean([each in bad for each in classes[kind]]) > AFFECTED:
+                remedy = advice
+        reasons.append(f"The detector is unsure of this footage. {remedy}")
+    if not has_rows and len(plants) >= ROWS_EXPECTED:
+        reasons.append("What was found does not stand in rows, so it may not be the crop. Check the map.")
+    return reasons
+
+
+def stretches(field_map: FieldMap) -> int:
+    """Count the stretches that hold plants."""
+    return len(np.unique(field_map.views.stretch[field_map.plants.look]))

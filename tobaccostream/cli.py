@@ -1,0 +1,126 @@
+"""The command line: its arguments, its errors and its exit codes."""
+
+import argparse
+import importlib
+import io
+import os
+import sys
+from typing import NoReturn
+
+from tobaccostream.errors import InputError
+
+UNUSABLE, INTERRUPTED = 2, 130
+COMMANDS = {
+    "sample": "count the bundled, rendered sample flight",
+    "dashboard": "watch, review and compare counts in a browser",
+    "batch": "count every survey in a folder",
+    "telemetry": "print a DJI .SRT, video or photo's positions as CSV",
+    "train": "train a model on labelled pictures",
+    "evaluate": "score a model on labelled pictures",
+    "explain": "draw where a model looks in a picture (Grad-CAM)",
+    "export": "write a model as ONNX",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
+
+
+def _model_arguments(parser: argparse.ArgumentParser, device: bool = True) -> None:
+    parser.add_argument("--model", help="rosette (the default), yolo11-edge, yolov8-terrain, or a training folder")
+    if device:
+        parser.add_argument("--device", help="auto (the default), cpu, cuda or cuda:N")
+
+
+def _count_arguments(parser: argparse.ArgumentParser, live: bool) -> None:
+    parser.add_argument("--out", metavar="DIR", help="where to write (default: a new folder named after the source)")
+    parser.add_argument("--video", action="store_true", help="also write the footage with boxes, IDs and the count")
+    parser.add_argument("--boundary", metavar="FILE", help="count inside the plots of a GeoJSON, KML or KMZ file")
+    parser.add_argument("--expected", metavar="N", type=int, help="a ground count to compare with")
+    parser.add_argument("--height", metavar="M", type=float, help="metres above the crop, to give a scale")
+    parser.add_argument("--row-spacing", metavar="M", type=float, help="metres between rows, to give a scale")
+    _model_arguments(parser)
+    if live:
+        parser.add_argument("--listen", action="store_true", help="wait for an RTMP push at the address")
+        parser.add_argument("--record", action="store_true", help="keep a live feed's stream")
+        parser.add_argument("--duration", metavar="SECONDS", type=float, help="end a live count after this long")
+
+
+def parser_for(command: str) -> argparse.ArgumentParser:
+    if command == "count":
+        listed = "".join(f"\n  {name:10} {purpose}" for name, purpose in COMMANDS.items())
+        parser = _Parser(
+            "tobaccostream",
+            usage="tobaccostream SOURCE... [options]\n       tobaccostream COMMAND ...",
+            description="Count tobacco plants in drone video, each plant once.",
+            epilog=f"commands:{listed}",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        parser.add_argument("sources", metavar="SOURCE", nargs="+", help="videos, photos, a folder, rtsp://… or rtmp://…")
+        _count_arguments(parser, live=True)
+        return parser
+    parser = _Parser(f"tobaccostream {command}", description=f"{COMMANDS[command][0].upper()}{COMMANDS[command][1:]}.")
+    add = parser.add_argument
+    if command == "sample":
+        _count_arguments(parser, live=False)
+    elif command == "dashboard":
+        add("--port", type=int, default=8501, help="(default: 8501)")
+        add("--host", default="127.0.0.1", help="anyone who can reach it can read this computer's files (default: loopback)")
+        add("--no-browser", action="store_true", help="do not open a browser")
+    elif command == "batch":
+        add("folder")
+        add("--out", metavar="DIR", help="where to write, and to resume from (default: FOLDER's name with -counts)")
+        add("--workers", metavar="N", type=int, help="surveys counted at once (default: one for each four cores)")
+        add("--scheduler", metavar="ADDRESS", help="run on a Dask cluster whose workers see the same folders")
+        _model_arguments(parser)
+    elif command == "telemetry":
+        add("file")
+    elif command == "train":
+        add("data", help="a dataset YAML, or a folder of pictures with YOLO, Pascal VOC or COCO labels")
+        add("--out", metavar="DIR", help="where to write (default: a new folder)")
+        add("--arch", help="train this from scratch, such as rosette, yolo11n+eefs+mski+glsa+awff or an Ultralytics YAML")
+        add("--minutes", type=float, default=10, help="the time budget (default: 10)")
+        add("--steps", type=int, help="a budget in batches of 16 crops, in place of minutes")
+        add("--seed", type=int, default=0)
+        add("--resume", action="store_true", help="go on with the stopped training in --out")
+        _model_arguments(parser)
+    elif command == "evaluate":
+        add("data", help="a dataset YAML, or a folder of pictures and labels")
+        add("--json", action="store_true", help="print one JSON object")
+        add("--robustness", action="store_true", help="score again under glare, fog, rain, blur, tilt and more")
+        _model_arguments(parser)
+    elif command == "explain":
+        add("picture")
+        add("--out", metavar="FILE", help="(default: the picture's name with -gradcam.jpg)")
+        _model_arguments(parser, device=False)
+    elif command == "export":
+        add("--out", metavar="FILE", help="(default: the model's name with .onnx)")
+        _model_arguments(parser, device=False)
+    return parser
+
+
+def main(arguments: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    # The stages' threads already fill the cores, and BLAS's own would spin beside them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # a console's code page may lack a file name's letters
+    command = arguments[0] if arguments and arguments[0] in COMMANDS else "count"
+    try:
+        parsed = parser_for(command).parse_args((arguments or ["--help"])[command != "count" :])
+        return int(importlib.import_module(f"tobaccostream.commands.{command}").run(parsed))
+    except InputError as error:
+        from tobaccostream.sources.addresses import without_secrets
+
+        print(f"tobaccostream: {without_secrets(str(error))}", file=sys.stderr)
+        return UNUSABLE
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        print(f"tobaccostream: {error.filename or 'A file'} cannot be used: {error.strerror}.", file=sys.stderr)
+        return UNUSABLE
+    except KeyboardInterrupt:
+        return INTERRUPTED

@@ -1,0 +1,1 @@
+"""What each command does. They import what they need as they run, so that `--help` is instant."""

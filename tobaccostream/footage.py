@@ -1,0 +1,147 @@
+"""Turn what the user named into probes: files through the decoder's threads, or a live feed."""
+
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from tobaccostream.errors import InputError
+from tobaccostream.options import Options, PathLike
+from tobaccostream.records import Frame
+from tobaccostream.sources import addresses, grouping
+from tobaccostream.sources.live import Feed
+from tobaccostream.sources.photos import Photo, Photos
+from tobaccostream.sources.video import Video
+from tobaccostream.storage import typed_path
+from tobaccostream.threads import threaded
+from tobaccostream.tracking.probes import Follower, Probe, keyed
+
+PHOTO_WORTH_S = 2  # of video, for the progress bar
+
+
+class Files:
+    """The videos and photos of one survey."""
+
+    link: str | None = None
+    newest: Frame | None = None
+
+    def __init__(self, paths: list[Path], stop: threading.Event) -> None:
+        found = grouping.gather(paths)
+        if not found.surveys:
+            raise InputError(next(iter(found.unreadable.values())))
+        if len(found.surveys) > 1:
+            listed = "".join(f"\n  {grouping.describe(each)}" for each in found.surveys)
+            raise InputError(
+                f"These are {len(found.surveys)} surveys, flown at different times or places, and they are not summed."
+                f" Count them all with `tobaccostream batch FOLDER`.{listed}"
+            )
+        recordings, self._stop, self._unreadable = found.surveys[0], stop, list(found.unreadable.values())
+        self.videos = [each for each in recordings if isinstance(each, Video)]
+        self.photos = Photos([each for each in recordings if isinstance(each, Photo)])
+        self.names, self.label = [each.name for each in recordings], paths[0].resolve().stem
+        self.has_position = any(len(grouping.track(each)) for each in recordings)
+        self.frames, self._done_s, self._finished = 0, 0.0, False
+        self._total_s = sum(each.duration_s for each in self.videos) + PHOTO_WORTH_S * len(self.photos.photos)
+
+    @property
+    def progress(self) -> float | None:
+        return min(self._done_s / max(self._total_s, 1e-3), 1)
+
+    @property
+    def complete(self) -> bool:
+        return self._finished and not self._damage()
+
+    def _damage(self) -> list[str]:
+        return [*self._unreadable, *filter(None, [*(each.damage for each in self.videos), self.photos.damage])]
+
+    def warnings(self) -> list[str]:
+        unplaced = [note for each in self.videos if (note := each.telemetry[1])]
+        if bare := [each.name for each in self.photos.photos if not len(grouping.track(each))]:
+            unplaced.append(f"{bare[0]} has no GPS position." if len(bare) == 1 else f"{len(bare)} photos have no GPS position.")
+        if not self.has_position:
+            unplaced = [f"{unplaced[0]} So the plants have no latitude or longitude."]
+        return self._damage() + unplaced
+
+    def probes(self) -> Iterator[Probe]:
+        for video in self.videos:
+            start_s, start_frames = self._done_s, self.frames
+            with closing(threaded(keyed(video.spans()), 1, "keys")) as spans:
+                for probe in Follower().through(spans):
+                    self._done_s, self.frames = start_s + probe.time_s, start_frames + probe.frame.shot.index + 1
+                    yield probe
+                    if self._stop.is_set():
+                        return
+        if self.photos.photos:
+            for frame in self.photos.frames():
+                self._done_s, self.frames = self._done_s + PHOTO_WORTH_S, self.frames + 1
+                yield Probe.of(frame, still=True)
+                if self._stop.is_set():
+                    return
+        self._finished = True
+
+    def close(self) -> None:
+        """Files are opened only while they are read."""
+
+
+class Live:
+    """A live feed. Stopping it is its normal end."""
+
+    progress: float | None = None
+    has_position = False
+
+    def __init__(self, text: str, options: Options, stop: threading.Event) -> None:
+        self.address = addresses.Address(text)
+        self.feed, self._stop, self._duration = Feed(self.address, options.listen, stop), stop, options.duration
+        self.names, self.label = [self.address.shown], f"live-{time.strftime('%Y%m%d-%H%M%S')}"
+
+    @property
+    def complete(self) -> bool:
+        return self._stop.is_set()
+
+    @property
+    def frames(self) -> int:
+        return self.feed.received
+
+    @property
+    def newest(self) -> Frame | None:
+        return self.feed.newest
+
+    @property
+    def link(self) -> str | None:
+        refused = self.feed.gate and self.feed.gate.refused and not self.feed.received
+        return "a sender was refused: its stream key is wrong" if refused else self.feed.state
+
+    def warnings(self) -> list[str]:
+        notes = ["A live feed carries no telemetry, so the plants have no latitude or longitude."]
+        if self.feed.breaks:
+            notes.append(f"Breaks in the link: {self.feed.breaks}. Ground flown only during one is not counted.")
+        return notes + list(dict.fromkeys(each.error for each in self.feed.recorders if each.error))
+
+    def probes(self) -> Iterator[Probe]:
+        timer = threading.Timer(self._duration or 0, self._stop.set)
+        timer.daemon = True
+        if self._duration:
+            timer.start()
+        try:
+            yield from Follower().along(self.feed.frames())
+        finally:
+            timer.cancel()
+
+    def close(self) -> None:
+        self.feed.close()
+
+
+def open_footage(sources: PathLike | Sequence[PathLike], options: Options, stop: threading.Event) -> Files | Live:
+    named = list(sources) if isinstance(sources, Sequence) and not isinstance(sources, str) else [sources]
+    if not any(map(addresses.is_address, named)):
+        if options.listen or options.record or options.duration:
+            raise InputError("Listening, recording and a duration are for a live address, not for files.")
+        if not named or not all(str(each).strip() for each in named):
+            raise InputError("Name a video, a photo, a folder or a live address.")
+        return Files([typed_path(each) for each in named], stop)
+    if len(named) > 1:
+        raise InputError("A live address is counted alone.")
+    if options.video:
+        raise InputError("An annotated video is made from files. Record the feed, then count the recording.")
+    return Live(str(named[0]), options, stop)

@@ -1,0 +1,29 @@
+"""What a user may say about a count. None of it is needed."""
+
+import math
+import os
+from dataclasses import dataclass
+
+from tobaccostream.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    model: PathLike | None = None  # a shipped model's name, or a training folder
+    device: str | None = None  # auto, cpu, cuda or cuda:N
+    boundary: PathLike | None = None  # GeoJSON, KML or KMZ
+    expected: int | None = None  # a ground count to compare with
+    height: float | None = None  # metres above the crop, for the scale
+    row_spacing: float | None = None  # metres, for the scale where nothing else gives one
+    video: bool = False  # also write annotated.mp4
+    listen: bool = False  # wait for an RTMP push at the address
+    record: bool = False  # keep a live feed's stream
+    duration: float | None = None  # seconds of a live feed to count
+
+    def __post_init__(self) -> None:
+        for name in ("expected", "height", "row_spacing", "duration"):
+            value = getattr(self, name)
+            if value is not None and not (math.isfinite(value) and value > 0):
+                raise InputError(f"The {name.replace('_', ' ')} must be above zero, not {value}.")

@@ -1,0 +1,53 @@
+"""Draw boxes, IDs and the running count on a picture, and write such pictures as a video."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
+import supervision
+
+from tobaccostream import boxes, geometry
+from tobaccostream.records import Size
+from tobaccostream.storage import replacing
+
+COLOURS = supervision.ColorPalette.from_hex(["#1e90ff", "#ffd400"])  # counted before, new
+LABELLED_PX = 17  # boxes smaller than this have no room for an ID
+
+
+def fitted(size: Size, longest: int) -> Size:
+    width, height = (max(round(side * min(longest / max(size), 1) / 2), 1) * 2 for side in size)
+    return width, height
+
+
+def draw(image: np.ndarray, found: np.ndarray, ids: np.ndarray, new: np.ndarray, caption: str) -> np.ndarray:
+    """Annotate `image` in place. An ID of 0 is a plant that is not yet confirmed."""
+    inside = geometry.margin(boxes.centres(found), (image.shape[1], len(image))) > 0
+    shown = supervision.Detections(found[inside], class_id=new[inside].astype(int), tracker_id=ids[inside])
+    typical = float(np.median(boxes.diameters(found[inside]))) if inside.any() else 0
+    supervision.BoxAnnotator(COLOURS, thickness=1 + (typical > 28)).annotate(image, shown)
+    if typical >= LABELLED_PX:
+        named: Any = shown[ids[inside] > 0]
+        text_scale = float(np.clip(typical / 110, 0.3, 0.7))
+        labels = supervision.LabelAnnotator(COLOURS, text_color=supervision.Color.BLACK, text_scale=text_scale, text_padding=1)
+        labels.annotate(image, named, list(map(str, named.tracker_id)))
+    banner = supervision.Detections(np.zeros((1, 4)), class_id=np.zeros(1, int))
+    supervision.LabelAnnotator(
+        supervision.Color.BLACK,
+        text_scale=max(image.shape) / 1100,
+        text_thickness=2,
+        text_position=supervision.Position.BOTTOM_RIGHT,
+    ).annotate(image, banner, [caption])
+    return image
+
+
+def write_video(images: Iterable[np.ndarray], path: Path, rate: float, size: Size) -> None:
+    with replacing(path) as partial, av.open(f"file:{partial}", "w", "mp4") as container:
+        options = {"preset": "ultrafast", "crf": "24"}
+        stream: Any = container.add_stream("libx264", Fraction(rate).limit_denominator(1001), options)
+        stream.width, stream.height, stream.pix_fmt = *size, "yuv420p"
+        for image in images:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
+        container.mux(stream.encode())

@@ -1,0 +1,73 @@
+"""Plants and gaps as CSV and GeoJSON."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from tobaccostream import boxes
+from tobaccostream.records import Listed, Survey
+
+
+def as_text(text: str) -> str:
+    """Stop a spreadsheet from running a user's text as a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r")) else text
+
+
+def as_csv(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> bytes:
+    """Excel reads UTF-8 only after a byte-order mark, which other readers trip on, so plain ASCII gets none."""
+    text = io.StringIO()
+    csv.writer(text).writerows([header, *rows])
+    return text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig", "replace")
+
+
+def numbers(values: np.ndarray, decimals: int) -> list[float | None]:
+    return [None if value != value else value for value in values.astype(float).round(decimals).tolist()]
+
+
+def _columns(survey: Survey, places: Listed) -> dict[str, list[Any]]:
+    shots = [survey.field_map.shots[look] for look in places.look.tolist()]
+    centre, side = boxes.centres(places.box), boxes.sides(places.box)
+    return {
+        "id": places.id.tolist(),
+        "source": [shot.source for shot in shots],
+        "frame": [shot.index for shot in shots],
+        "time_s": [round(shot.time_s, 3) for shot in shots],
+        "x_px": numbers(centre[:, 0], 1),
+        "y_px": numbers(centre[:, 1], 1),
+        "width_px": numbers(side[:, 0], 1),
+        "height_px": numbers(side[:, 1], 1),
+        "confidence": numbers(places.confidence, 3),
+        "sightings": places.sightings.tolist(),
+        "lat": numbers(places.degrees[:, 0], 8),
+        "lon": numbers(places.degrees[:, 1], 8),
+        "width_m": numbers(places.diameter * (1 if survey.field_map.scale_from else np.nan), 3),
+        "row": [row or None for row in places.row.tolist()],
+        "plot": places.plot.tolist(),
+    }
+
+
+def files(survey: Survey) -> dict[str, bytes]:
+    written = {}
+    listed = {"plants": survey.plants, "gaps": survey.gaps} | ({"outside": survey.outside} if survey.outlines else {})
+    for name, places in listed.items():
+        columns = _columns(survey, places)
+        if survey.field_map.origin:
+            written[f"{name}.geojson"] = _geojson(columns)
+        for key in ("source", "plot"):
+            safe = {text: as_text(text) for text in set(columns[key])}
+            columns[key] = [safe[text] for text in columns[key]]
+        written[f"{name}.csv"] = as_csv(list(columns), zip(*columns.values()))
+    return written
+
+
+def _geojson(columns: dict[str, list[Any]]) -> bytes:
+    kept = ("id", "confidence", "width_m", "row", "plot")
+    features = [
+        {"type": "Feature", "geometry": {"type": "Point", "coordinates": place}, "properties": dict(zip(kept, values))}
+        for place, values in zip(zip(columns["lon"], columns["lat"]), zip(*(columns[key] for key in kept)))
+    ]
+    return json.dumps({"type": "FeatureCollection", "features": features}, separators=(",", ":")).encode()

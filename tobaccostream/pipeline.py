@@ -1,0 +1,163 @@
+"""Join the stages: decoder threads, a detector thread, and the tracker in the caller's."""
+
+import threading
+import time
+from collections import defaultdict, deque
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
+
+import numpy as np
+
+from tobaccostream import catalogue
+from tobaccostream.advice import Advisor
+from tobaccostream.agronomy import conditions
+from tobaccostream.detection import runtimes
+from tobaccostream.detection.detector import PHOTO_PLANT_PX, VIDEO_PLANT_PX, Detector
+from tobaccostream.errors import InputError
+from tobaccostream.footage import open_footage
+from tobaccostream.options import Options, PathLike
+from tobaccostream.outputs.album import Album
+from tobaccostream.records import Look, Run, Sighted, Survey, Texture, Update
+from tobaccostream.storage import typed_path
+from tobaccostream.threads import threaded
+from tobaccostream.tracking import looks
+from tobaccostream.tracking.probes import Probe
+from tobaccostream.tracking.settling import settle
+from tobaccostream.tracking.tracker import Tracker
+
+Seen = tuple[Look, np.ndarray, float | None]  # with the picture that the network saw, and when it arrived
+HIGHEST_RAY_DEG = 86  # from the vertical: a picture that reaches this high shows the horizon
+
+
+class Counting:
+    """One count. Making it checks the input; `updates` runs it; `stop` ends it early from any thread."""
+
+    def __init__(self, sources: PathLike | Sequence[PathLike], options: Options) -> None:
+        self.options, self._started, self._stop = options, time.perf_counter(), threading.Event()
+        self.weights = catalogue.locate(options.model)
+        self._where, self.device_advice = runtimes.choose_device(options.device)
+        self._plots: list[tuple[str, str]] = []
+        if options.boundary:
+            from tobaccostream.agronomy import boundary
+
+            self._plots = [(plot.name, plot.shape.wkt) for plot in boundary.read(typed_path(options.boundary))]
+        self.footage = open_footage(sources, options, self._stop)
+        if self._plots and not self.footage.has_position:
+            self.footage.close()
+            raise InputError("A boundary needs GPS, and this footage has none. Put the .SRT beside the video.")
+        self.tracker, self.device = Tracker(), ""
+        self.seconds: dict[str, float] = defaultdict(float)
+        self._horizon_frames = 0
+        self._last_ids: deque[int] = deque([0], maxlen=3)
+
+    def stop(self) -> None:
+        self._stop.set()
+
+    def updates(self) -> Generator[Update, None, None]:
+        """Yield after each look, and ten times a second between looks. The last update has the survey."""
+        update, advisor = Update(0, 0, 0, ""), Advisor()
+        with closing(Album()) as album, closing(self.footage):
+            with closing(threaded(self._detected(album), 2, "detector", idle=())) as results:
+                try:
+                    for result in results:
+                        if result:
+                            update = self._track(update, advisor, *result)
+                        footage = self.footage
+                        update = replace(
+                            update, progress=footage.progress, frames=footage.frames, link=footage.link, device=self.device
+                        )
+                        yield update
+                except BaseException:
+                    self.stop()
+                    raise
+            survey = self.survey(self.tracker, album)
+        yield replace(update, count=survey.count, frames=self.footage.frames, device=self.device, survey=survey)
+
+    def _detected(self, album: Album) -> Iterator[Seen | tuple[()]]:
+        chosen = threaded(looks.choose(map(self._below_horizon, self.footage.probes())), 2, "decoder", idle=False)
+        with closing(chosen):
+            detector, waited = None, time.perf_counter()
+            for probe in chosen:
+                if detector is None:  # only now, so that the first frames decode while the model loads
+                    with self._timed("load_model"):
+                        detector = Detector(runtimes.open_runtime(self.weights, self._where))
+                    self.device, waited = detector.runtime.device, time.perf_counter()
+                if isinstance(probe, Probe):
+                    self.seconds["wait_for_decoder"] += time.perf_counter() - waited
+                    with self._timed("detect"):
+                        seen = detector(probe.frame, PHOTO_PLANT_PX if probe.still else VIDEO_PLANT_PX)
+                    with self._timed("report"):
+                        album.add(probe.glance, seen.image)
+                        quality = conditions.measure(seen.image)
+                    look = Look(probe.frame.shot, seen.found, probe.texture, seen.scale, probe.step, quality)
+                    yield look, seen.image, probe.frame.arrived
+                    waited = time.perf_counter()
+
+    def _below_horizon(self, probe: Probe) -> Probe:
+        """Blank a probe that shows the horizon: its far plants cannot be told apart or placed."""
+        shot = probe.frame.shot
+        top_deg = shot.fix.pitch_deg + 90 + np.degrees(np.arctan(shot.size[1] / 2 / shot.focal_px))
+        # Some drones record a pitch of exactly 0 whatever the gimbal does, so then the picture decides.
+        if conditions.shows_horizon(probe.glance) if np.isnan(top_deg) or not shot.fix.pitch_deg else top_deg > HIGHEST_RAY_DEG:
+            self._horizon_frames += 1
+            return replace(probe, texture=Texture(), step=None, still=False)
+        return probe
+
+    def _track(self, update: Update, advisor: Advisor, look: Look, image: np.ndarray, arrived: float | None) -> Update:
+        with self._timed("track"):
+            self.tracker.add(look)
+        scene, identities = self.tracker.scenes[-1], self.tracker.identities
+        rows = identities.rows[scene.tracks()]
+        self._last_ids.append(identities.last_id)
+        ids = rows["id"][rows["counted"]]
+        new = (ids == 0) | (ids > self._last_ids[-2])
+        return replace(
+            update,
+            count=self.tracker.count,
+            look=Sighted(look.shot, image, look.texture, scene.view.box[rows["counted"]], ids, new),
+            advice=advisor.after(look, scene.landmarks.plant_px, self.tracker.lost),
+            delay_s=None if arrived is None else time.monotonic() - arrived,
+        )
+
+    def survey(self, tracker: Tracker, album: Album | None = None, interim: bool = False) -> Survey:
+        """Assess what a tracker holds. Without the album there are no pictures."""
+        from tobaccostream.agronomy import assessment, georeference
+        from tobaccostream.outputs import gallery
+
+        options, notes = self.options, self.footage.warnings()
+        if not tracker.scenes:
+            if not self.footage.frames:
+                raise InputError(next(iter(notes)) if self.footage.link is None and notes else "No picture arrived.")
+            tracker.add(looks.nothing(self.footage.names[0]))
+            notes.append("No frame showed ground that could be searched.")
+            album = None
+        if self._horizon_frames:
+            notes.append("Frames that show the horizon were left out. Point the camera further down.")
+        with self._timed("map"):
+            field_map = georeference.place(settle(tracker), options.height)
+            if options.row_spacing:
+                field_map = assessment.scaled_by_rows(field_map, options.row_spacing)
+        if not field_map.scale_from and len(field_map.plants):
+            notes.append("Nothing gives a scale, so there are no metres. Give the flying height or the row spacing.")
+        elif self.footage.has_position and not field_map.origin and len(field_map.plants):
+            notes.append("The telemetry is too short or too patchy to place the plants on the earth.")
+        seconds = {"total": time.perf_counter() - self._started, **self.seconds}
+        run = Run(
+            sources=self.footage.names,
+            complete=self.footage.complete and not interim,
+            warnings=notes,
+            model=catalogue.about(self.weights),
+            device=self.device,
+            seconds={stage: round(value, 3) for stage, value in seconds.items()},
+            expected=options.expected,
+            plots=self._plots,
+        )
+        survey = assessment.assess(field_map, run)
+        return replace(survey, gallery=gallery.make(survey, album)) if album else survey
+
+    @contextmanager
+    def _timed(self, stage: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self.seconds[stage] += time.perf_counter() - start

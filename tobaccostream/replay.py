@@ -1,0 +1,83 @@
+"""Draw the plants on frames that were not looks, by carrying a look's boxes through the camera's motion."""
+
+import bisect
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from tobaccostream import boxes, geometry, limits
+from tobaccostream.footage import Files
+from tobaccostream.lattice import Neighbours
+from tobaccostream.outputs import overlay
+from tobaccostream.outputs.album import jpeg
+from tobaccostream.records import Frame, Sighted, Size, Survey
+from tobaccostream.sources.video import Video
+from tobaccostream.threads import mapped, threaded
+from tobaccostream.tracking import texture
+from tobaccostream.tracking.tracker import Tracker
+
+VIDEO_PX, PHOTO_PX = 1920, 4096
+
+
+def drawn(frame: Frame, looks: list[Sighted], size: Size, caption: str) -> np.ndarray:
+    """Return the frame at `size`, with the plants of those looks that it can be registered to."""
+    own = texture.read(texture.glance(frame), frame.shot.size)
+    zoom = np.diag([*np.divide(size, frame.shot.size), 1])
+    found, ids, new = np.empty((0, 4)), np.empty(0, int), np.empty(0, bool)
+    for look in looks:
+        same = (look.shot.source, look.shot.index) == (frame.shot.source, frame.shot.index)
+        motion = np.eye(3) if same else texture.motion_between(look.texture, own, frame.shot.size)
+        if motion is not None:
+            extra = ~np.isin(look.ids, ids)
+            found = np.vstack([found, geometry.project_boxes(zoom @ motion, look.boxes[extra])])
+            ids, new = np.r_[ids, look.ids[extra]], np.r_[new, look.new[extra]]
+    return overlay.draw(frame.render(size), found, ids, new, caption)
+
+
+def annotate(footage: Files, tracker: Tracker, survey: Survey, folder: Path) -> None:
+    """Write `annotated.mp4` from the videos and an `annotated` folder from the photos, with the final IDs."""
+    looks, counts = _final_looks(tracker, survey)
+    mark = "" if survey.reliable else " (not reliable)"
+    by_source: dict[str, list[int]] = {}
+    for number, look in enumerate(looks):
+        by_source.setdefault(look.shot.source, []).append(number)
+
+    def picture(frame: Frame, size: Size) -> np.ndarray:
+        own = by_source.get(frame.shot.source, [])
+        later = bisect.bisect_left(own, frame.shot.index, key=lambda number: looks[number].shot.index)
+        near = sorted(own[max(later - 1, 0) : later + 1], key=lambda n: abs(looks[n].shot.index - frame.shot.index))
+        count = counts[max(near)] if near else 0
+        return drawn(frame, [looks[number] for number in near], size, f"{count:,} plants{mark}")
+
+    def frames(videos: list[Video]) -> Iterator[Frame]:
+        for video in videos:
+            yield from video.frames()
+
+    if footage.videos:
+        size = overlay.fitted(looks[0].shot.size, VIDEO_PX)
+        with closing(threaded(frames(footage.videos), 4, "decoder")) as decoded:
+            images = mapped(lambda frame: picture(frame, size), decoded, limits.WORKERS)
+            overlay.write_video(images, folder / "annotated.mp4", footage.videos[0].rate, size)
+    for frame in footage.photos.frames() if footage.photos.photos else ():
+        path = folder / "annotated" / Path(frame.shot.source).with_suffix(".jpg")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(jpeg(picture(frame, overlay.fitted(frame.shot.size, PHOTO_PX))))
+
+
+def _final_looks(tracker: Tracker, survey: Survey) -> tuple[list[Sighted], list[int]]:
+    """Return each look with the survey's plants in it, and how many had been seen by then."""
+    plants, looks, counts = survey.plants, [], []
+    index, met = Neighbours(plants.xy), np.zeros(len(plants), bool)
+    for scene, to_map in zip(tracker.scenes, survey.field_map.views.to_map):
+        found = scene.view.box[tracker.identities.rows["counted"][scene.tracks()]]
+        distance, nearest = (each[:, 0] for each in index.nearest(geometry.project(to_map, boxes.centres(found))))
+        order = np.argsort(distance, kind="stable")
+        order = order[np.unique(nearest[order], return_index=True)[1]]
+        order = order[distance[order] < plants.diameter[nearest[order]] * 1.5] if len(plants) else order[:0]
+        which = nearest[order]
+        looks.append(Sighted(scene.shot, np.empty(0), scene.landmarks.texture, found[order], plants.id[which], ~met[which]))
+        met[which] = met[plants.look == len(counts)] = True
+        counts.append(int(met.sum()))
+    return looks, counts

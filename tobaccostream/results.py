@@ -1,0 +1,108 @@
+"""Run a count into its folder, saving as it goes, and reopen or correct it later."""
+
+import tempfile
+import time
+from collections.abc import Generator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, suppress
+from pathlib import Path
+
+from tobaccostream.errors import InputError
+from tobaccostream.footage import Files, Live
+from tobaccostream.options import PathLike
+from tobaccostream.outputs import archive, folder
+from tobaccostream.pipeline import Counting
+from tobaccostream.records import Run, Survey, Update
+from tobaccostream.storage import require_empty, typed_path, unused_folder
+from tobaccostream.tracking.tracker import Tracker
+
+SAVE_EVERY_S = 2
+
+
+class Job:
+    """A count and its folder. `interim` is the newest result so far, kept on a live feed or when `watched`."""
+
+    def __init__(self, counting: Counting, out: PathLike | None, parent: Path | None = None, watched: bool = False) -> None:
+        self.counting, self.interim = counting, None
+        self._live = isinstance(counting.footage, Live)
+        self._watched = watched or self._live
+        try:
+            self.folder = typed_path(out) if out else unused_folder((parent or Path()) / f"{counting.footage.label}-count")
+            require_empty(self.folder, "Earlier results are never overwritten: give another folder.")
+            self._made = not self.folder.exists()
+            self.folder.mkdir(parents=True, exist_ok=bool(out))
+            tempfile.TemporaryFile(dir=self.folder).close()
+        except BaseException as error:
+            counting.footage.close()
+            if isinstance(error, OSError):
+                raise InputError(f"Results cannot be written in {error.filename}: {error.strerror}.") from error
+            raise
+        if isinstance(counting.footage, Live) and counting.options.record:
+            counting.footage.feed.record_in = self.folder
+
+    interim: Survey | None
+
+    def updates(self) -> Generator[Update, None, None]:
+        """Yield the count's updates. By the last one, the results are written."""
+        saving: Future[None] | None = None
+        saved_at, saved_looks = time.monotonic(), 0
+        try:
+            with ThreadPoolExecutor(1, "tobaccostream-save") as saver, closing(self.counting.updates()) as updates:
+                for update in updates:
+                    tracker = self.counting.tracker
+                    if saving and (saving.done() or update.survey):
+                        saving = saving.result()
+                    if update.survey:
+                        self._finish(update.survey)
+                    elif self._watched and not saving and len(tracker.scenes) > saved_looks:
+                        if time.monotonic() - saved_at > SAVE_EVERY_S:
+                            saving = saver.submit(self._save, tracker.frozen())
+                            saved_at, saved_looks = time.monotonic(), len(tracker.scenes)
+                    yield update
+        finally:
+            if self._made:
+                with suppress(OSError):
+                    self.folder.rmdir()  # only if nothing was written
+
+    def _save(self, tracker: Tracker) -> None:
+        self.interim = self.counting.survey(tracker, interim=True)
+        if self._live:
+            with suppress(OSError):  # a file open in Excel must not end the flight; the last save reports it
+                folder.write(self.interim, self.folder)
+
+    def _finish(self, survey: Survey) -> None:
+        try:
+            try:
+                folder.write(survey, self.folder)
+            except PermissionError:
+                self.folder = unused_folder(self.folder)
+                self.folder.mkdir()
+                folder.write(survey, self.folder)
+            if self.counting.options.video and isinstance(self.counting.footage, Files):
+                from tobaccostream import replay
+
+                replay.annotate(self.counting.footage, self.counting.tracker, survey, self.folder)
+        except OSError as error:
+            raise InputError(
+                f"{survey.count:,} plants were counted, but not all could be saved in {self.folder}: {error.strerror}."
+            ) from error
+
+
+def reopen(path: PathLike) -> Survey:
+    """Return the survey that a result folder holds, with its corrections."""
+    from tobaccostream.agronomy.assessment import assess
+
+    return assess(*archive.read(typed_path(path)))
+
+
+def correct(path: Path, survey: Survey, run: Run) -> Survey:
+    """Write every output again, with the corrections that `run` holds."""
+    from tobaccostream.agronomy.assessment import assess
+
+    corrected = assess(survey.field_map, run, survey.gallery)
+    try:
+        folder.write(corrected, path)
+    except OSError as error:
+        name = Path(error.filename or path).name
+        raise InputError(f"Nothing was changed: {name} cannot be written ({error.strerror}). Is it open in Excel?") from error
+    return corrected

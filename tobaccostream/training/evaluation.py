@@ -1,0 +1,80 @@
+"""Score a model on labelled pictures, through the same detection path that counts."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tobaccostream import catalogue, geometry
+from tobaccostream.agronomy import conditions
+from tobaccostream.detection import runtimes
+from tobaccostream.detection.detector import PHOTO_PLANT_PX, Detector
+from tobaccostream.sources.photos import still
+from tobaccostream.tracking.identities import CONFIRMING, DOUBT
+from tobaccostream.training import metrics
+from tobaccostream.training.corruptions import CORRUPTIONS, tilting
+from tobaccostream.training.labelled import Labelled
+
+FAINTEST = 0.03  # average precision needs the weak boxes too
+COUNTED_FROM = CONFIRMING * (1 + DOUBT)  # what confirms a plant in a single photo
+
+
+def evaluate(pictures: list[Labelled], weights: Path, device: str, robustness: bool = False) -> dict[str, Any]:
+    runtime = runtimes.open_runtime(weights, device)
+
+    def marked(picture: Labelled) -> metrics.Marked:
+        found = Detector(runtime, FAINTEST)(still(picture.image), PHOTO_PLANT_PX).found
+        return metrics.mark(found, picture.boxes)
+
+    def row(kind: str, name: str, origin: str, results: list[metrics.Marked]) -> dict[str, Any]:
+        return {"kind": kind, "condition": name, "pictures": origin, **metrics.scores(results, COUNTED_FROM)}
+
+    start = time.perf_counter()
+    results = [marked(picture) for picture in pictures]
+    seconds = time.perf_counter() - start
+    groups: dict[tuple[str, str], list[metrics.Marked]] = {}
+    for picture, result in zip(pictures, results):
+        for tag in (_measured(picture) | picture.tags).items():
+            groups.setdefault(tag, []).append(result)
+    rows = [row(kind, name, "real", members) for (kind, name), members in sorted(groups.items())]
+    for (kind, name), change in _trials().items() if robustness else ():
+        rng = np.random.default_rng(0)
+        rows.append(row(kind, name, "synthetic", [marked(change(picture, rng)) for picture in pictures]))
+    facts = catalogue.facts(weights)
+    return {
+        **metrics.scores(results, COUNTED_FROM),
+        "conditions": rows,
+        "model": catalogue.about(weights)["name"],
+        "parameters": facts.get("parameters"),
+        "gflops": facts.get("gflops"),
+        "frames_per_s": round(len(pictures) / seconds, 1),
+        "device": runtime.device,
+    }
+
+
+def _measured(picture: Labelled) -> dict[str, str]:
+    tags = {"light": conditions.light(conditions.measure(picture.image))}
+    return tags | ({"plant size": conditions.plant_size(picture.plant_px)} if picture.plant_px else {})
+
+
+def _trials() -> dict[tuple[str, str], Any]:
+    """Return the changes of the robustness table, by kind and name."""
+    kinds = {"glare": "light", "backlight": "light", "cloud": "light", "fog": "weather", "rain": "weather"}
+    trials: dict[tuple[str, str], Any] = {
+        (kinds.get(name, "picture"), name): change for name, change in CORRUPTIONS.items() if name != "tilt"
+    }
+    for px in (32, 16, 12):
+        trials["height", f"plants {px} px wide"] = lambda each, _, px=px: each.scaled(min(px / (each.plant_px or px), 1))
+    for angle in (15, 30, 45):
+        trials["view angle", f"tilted {angle}°"] = lambda each, _, angle=angle: _leant(each, angle, 0)
+    for angle in (10, 20):
+        trials["terrain", f"side slope of {angle}°"] = lambda each, _, angle=angle: _leant(each, angle, np.pi / 2)
+    return trials
+
+
+def _leant(picture: Labelled, angle_deg: float, about: float) -> Labelled:
+    centre = geometry.similarity(shift=np.divide(picture.size, 2))
+    turn = centre @ geometry.similarity(angle=about) @ np.linalg.inv(centre)
+    lean = tilting(picture.size, angle_deg, max(picture.size))
+    return picture.warped(turn @ lean @ np.linalg.inv(turn), picture.size)

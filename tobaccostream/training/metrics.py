@@ -1,0 +1,63 @@
+"""Detection scores: COCO's average precision, and the papers' count accuracy."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tobaccostream import boxes
+from tobaccostream.records import Detections
+
+IOUS = np.linspace(0.5, 0.95, 10)
+
+
+@dataclass(frozen=True)
+class Marked:
+    """One picture's detections, each marked right or wrong at every IoU."""
+
+    confidence: np.ndarray
+    right: np.ndarray
+    plants: int
+
+
+def mark(found: Detections, truth: np.ndarray) -> Marked:
+    """From the most confident down, each detection takes the free true box that it overlaps most."""
+    found = found[np.argsort(-found.confidence, kind="stable")]
+    right, free = np.zeros((len(found), len(IOUS)), bool), np.ones((len(IOUS), len(truth)), bool)
+    for row, box in enumerate(found.boxes if len(truth) else ()):
+        overlap = boxes.iou(box[None], truth) * free
+        right[row] = overlap.max(1) >= IOUS - 1e-9
+        free[right[row], overlap.argmax(1)[right[row]]] = False
+    return Marked(found.confidence, right, len(truth))
+
+
+def scores(pictures: list[Marked], counted_from: float) -> dict[str, Any]:
+    """Average precision uses every detection; the other figures, those confident enough to be counted."""
+    confidence = np.concatenate([each.confidence for each in pictures])
+    right = np.concatenate([each.right for each in pictures])
+    plants, counted = sum(each.plants for each in pictures), confidence >= counted_from
+    hits, count = int(right[counted, 0].sum()), int(counted.sum())
+    precisions = [_average_precision(column, plants) for column in right[np.argsort(-confidence, kind="stable")].T]
+
+    def share(part: float, whole: float) -> float | None:
+        return round(float(part / whole), 4) if whole else None
+
+    return {
+        "images": len(pictures),
+        "plants": plants,
+        "count": count,
+        "missed": plants - hits,
+        "false": count - hits,
+        "precision": share(hits, count),
+        "recall": share(hits, plants),
+        "map50": share(precisions[0], bool(plants)),
+        "map50_95": share(sum(precisions), len(IOUS) * bool(plants)),
+        "relative_error": share(count - plants, plants),
+        "count_accuracy": share(plants - abs(count - plants), plants),
+    }
+
+
+def _average_precision(right: np.ndarray, plants: int) -> float:
+    hits = np.cumsum(right)
+    envelope = np.maximum.accumulate((hits / np.arange(1, len(hits) + 1))[::-1])[::-1]
+    return float(np.r_[envelope, 0][np.searchsorted(hits / max(plants, 1), np.linspace(0, 1, 101))].mean())

@@ -1,0 +1,81 @@
+"""A training run and its folder: the model, a checkpoint, the history and the plots."""
+
+import json
+import time
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from tobaccostream import catalogue
+from tobaccostream.errors import InputError
+from tobaccostream.networks import weights
+from tobaccostream.storage import replacing, require_empty
+from tobaccostream.training import datasets, evaluation, plots
+from tobaccostream.training.batches import batches
+from tobaccostream.training.fitting import BATCH, Budget, Fitter
+
+RATE, FINE_TUNING_RATE = 3e-3, 6e-4
+REPORTS = 8  # times that the model is saved and scored on the held-out pictures
+CHECKPOINT_S = 60
+CHECKPOINT, RECORD, MODEL = "checkpoint.safetensors", "training.json", "model.safetensors"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    architecture: str | None = None  # to train from scratch
+    model: str | None = None  # to fine-tune; the default one if both are None
+    steps: int | None = None
+    minutes: float = 10
+    seed: int = 0
+
+
+def train(data: Path, folder: Path, recipe: Recipe, device: str, resume: bool = False) -> Iterator[dict[str, Any]]:
+    """Yield the progress and loss after each step, and the held-out scores whenever they are taken."""
+    history: list[dict[str, Any]] = []
+    if resume:
+        if not (folder / CHECKPOINT).exists():
+            raise InputError(f"{folder} holds no stopped training to resume.")
+        record = json.loads((folder / RECORD).read_bytes())
+        recipe, history = Recipe(**record["recipe"]), record["history"]
+    else:
+        require_empty(folder, "Give another folder, or --resume.")
+    if recipe.architecture and recipe.model:
+        raise InputError("Give --arch to train from scratch or --model to fine-tune, not both.")
+    if not 0 < recipe.minutes < np.inf or (recipe.steps is not None and recipe.steps < 1):
+        raise InputError("The budget must be above zero.")
+    torch.manual_seed(recipe.seed)
+    network = weights.build(recipe.architecture) if recipe.architecture else weights.load(catalogue.locate(recipe.model))
+    dataset = datasets.for_training(data)
+    fitter = Fitter(network, Budget(recipe.steps, recipe.minutes), RATE if recipe.architecture else FINE_TUNING_RATE, device)
+    if resume:
+        fitter.resume(folder / CHECKPOINT)
+    folder.mkdir(parents=True, exist_ok=True)
+    plots.labels([picture for share in dataset.shares for picture in share.pictures], folder / "labels.png")
+
+    def checkpoint() -> None:
+        with replacing(folder / RECORD) as partial:
+            partial.write_text(json.dumps({"recipe": asdict(recipe), "history": history}, indent=1), encoding="utf-8")
+        fitter.save(folder / CHECKPOINT)
+
+    losses, saved_at = [], time.monotonic()
+    reports = REPORTS if (recipe.steps or recipe.minutes * 400) >= 1000 else 1
+    checkpoint()
+    for loss in fitter.run(batches(dataset.shares, dataset.synthetic, BATCH, recipe.seed + 1000 * fitter.step)):
+        losses.append(loss)
+        state = {"step": fitter.step, "progress": min(fitter.progress, 1), "loss": float(np.mean(losses[-100:]))}
+        if fitter.progress >= min((len(history) + 1) / reports, 1):
+            weights.save(fitter.average, folder / MODEL, steps=fitter.step, seed=recipe.seed)
+            if dataset.held_out:
+                scores = evaluation.evaluate(dataset.held_out, folder / MODEL, device)
+                state |= {key: scores[key] for key in ("precision", "recall", "map50", "map50_95", "relative_error")}
+            history.append(state)
+            plots.curves(history, folder / "curves.png")
+        if time.monotonic() - saved_at > CHECKPOINT_S or (history and history[-1] is state):
+            checkpoint()
+            saved_at = time.monotonic()
+        yield state
+    (folder / CHECKPOINT).unlink()
