@@ -1,7 +1,7 @@
 """Count tobacco plants in drone video, each plant once.
 
-    survey = tobaccostream.count("flight.mp4")
-    print(survey.count, survey.reliable)
+survey = tobaccostream.count("flight.mp4")
+print(survey.count, survey.reliable)
 """
 
 from __future__ import annotations

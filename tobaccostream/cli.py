@@ -57,7 +57,9 @@ def parser_for(command: str) -> argparse.ArgumentParser:
             epilog=f"commands:{listed}",
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
-        parser.add_argument("sources", metavar="SOURCE", nargs="+", help="videos, photos, a folder, rtsp://… or rtmp://…")
+        parser.add_argument(
+            "sources", metavar="SOURCE", nargs="+", help="videos, photos, a folder, rtsp://… or rtmp://…"
+        )
         _count_arguments(parser, live=True)
         return parser
     parser = _Parser(f"tobaccostream {command}", description=f"{COMMANDS[command][0].upper()}{COMMANDS[command][1:]}.")
@@ -66,7 +68,11 @@ def parser_for(command: str) -> argparse.ArgumentParser:
         _count_arguments(parser, live=False)
     elif command == "dashboard":
         add("--port", type=int, default=8501, help="(default: 8501)")
-        add("--host", default="127.0.0.1", help="anyone who can reach it can read this computer's files (default: loopback)")
+        add(
+            "--host",
+            default="127.0.0.1",
+            help="anyone who can reach it can read this computer's files (default: loopback)",
+        )
         add("--no-browser", action="store_true", help="do not open a browser")
     elif command == "batch":
         add("folder")
@@ -79,9 +85,13 @@ def parser_for(command: str) -> argparse.ArgumentParser:
     elif command == "train":
         add("data", help="a dataset YAML, or a folder of pictures with YOLO, Pascal VOC or COCO labels")
         add("--out", metavar="DIR", help="where to write (default: a new folder)")
-        add("--arch", help="train this from scratch, such as rosette, yolo11n+eefs+mski+glsa+awff or an Ultralytics YAML")
+        add(
+            "--arch",
+            help="train this from scratch, such as rosette, yolo11n+eefs+mski+glsa+awff or an Ultralytics YAML",
+        )
         add("--minutes", type=float, default=10, help="the time budget (default: 10)")
         add("--steps", type=int, help="a budget in batches of 16 crops, in place of minutes")
+        add("--rate", type=float, help="the learning rate (default: 0.003 from scratch, 0.0006 to fine-tune)")
         add("--seed", type=int, default=0)
         add("--resume", action="store_true", help="go on with the stopped training in --out")
         _model_arguments(parser)

@@ -33,8 +33,8 @@ class Files:
         if len(found.surveys) > 1:
             listed = "".join(f"\n  {grouping.describe(each)}" for each in found.surveys)
             raise InputError(
-                f"These are {len(found.surveys)} surveys, flown at different times or places, and they are not summed."
-                f" Count them all with `tobaccostream batch FOLDER`.{listed}"
+                f"These are {len(found.surveys)} surveys: nothing shows that they share a time and place, so they are"
+                f" not summed. Name the files of one, or count each with `tobaccostream batch FOLDER`.{listed}"
             )
         recordings, self._stop, self._unreadable = found.surveys[0], stop, list(found.unreadable.values())
         self.videos = [each for each in recordings if isinstance(each, Video)]
@@ -58,7 +58,9 @@ class Files:
     def warnings(self) -> list[str]:
         unplaced = [note for each in self.videos if (note := each.telemetry[1])]
         if bare := [each.name for each in self.photos.photos if not len(grouping.track(each))]:
-            unplaced.append(f"{bare[0]} has no GPS position." if len(bare) == 1 else f"{len(bare)} photos have no GPS position.")
+            unplaced.append(
+                f"{bare[0]} has no GPS position." if len(bare) == 1 else f"{len(bare)} photos have no GPS position."
+            )
         if not self.has_position:
             unplaced = [f"{unplaced[0]} So the plants have no latitude or longitude."]
         return self._damage() + unplaced

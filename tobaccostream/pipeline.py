@@ -65,7 +65,11 @@ class Counting:
                             update = self._track(update, advisor, *result)
                         footage = self.footage
                         update = replace(
-                            update, progress=footage.progress, frames=footage.frames, link=footage.link, device=self.device
+                            update,
+                            progress=footage.progress,
+                            frames=footage.frames,
+                            link=footage.link,
+                            device=self.device,
                         )
                         yield update
                 except BaseException:
@@ -99,7 +103,11 @@ class Counting:
         shot = probe.frame.shot
         top_deg = shot.fix.pitch_deg + 90 + np.degrees(np.arctan(shot.size[1] / 2 / shot.focal_px))
         # Some drones record a pitch of exactly 0 whatever the gimbal does, so then the picture decides.
-        if conditions.shows_horizon(probe.glance) if np.isnan(top_deg) or not shot.fix.pitch_deg else top_deg > HIGHEST_RAY_DEG:
+        if (
+            conditions.shows_horizon(probe.glance)
+            if np.isnan(top_deg) or not shot.fix.pitch_deg
+            else top_deg > HIGHEST_RAY_DEG
+        ):
             self._horizon_frames += 1
             return replace(probe, texture=Texture(), step=None, still=False)
         return probe

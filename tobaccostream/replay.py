@@ -68,16 +68,19 @@ def annotate(footage: Files, tracker: Tracker, survey: Survey, folder: Path) -> 
 
 def _final_looks(tracker: Tracker, survey: Survey) -> tuple[list[Sighted], list[int]]:
     """Return each look with the survey's plants in it, and how many had been seen by then."""
-    plants, looks, counts = survey.plants, [], []
+    plants, looks = survey.plants, []
+    counts: list[int] = []
     index, met = Neighbours(plants.xy), np.zeros(len(plants), bool)
     for scene, to_map in zip(tracker.scenes, survey.field_map.views.to_map):
-        found = scene.view.box[tracker.identities.rows["counted"][scene.tracks()]]
+        found = scene.view.box
         distance, nearest = (each[:, 0] for each in index.nearest(geometry.project(to_map, boxes.centres(found))))
         order = np.argsort(distance, kind="stable")
         order = order[np.unique(nearest[order], return_index=True)[1]]
-        order = order[distance[order] < plants.diameter[nearest[order]] * 1.5] if len(plants) else order[:0]
+        order = order[distance[order] < plants.diameter[nearest[order]] * 0.8] if len(plants) else order[:0]
         which = nearest[order]
-        looks.append(Sighted(scene.shot, np.empty(0), scene.landmarks.texture, found[order], plants.id[which], ~met[which]))
+        looks.append(
+            Sighted(scene.shot, np.empty(0), scene.landmarks.texture, found[order], plants.id[which], ~met[which])
+        )
         met[which] = met[plants.look == len(counts)] = True
         counts.append(int(met.sum()))
     return looks, counts

@@ -22,12 +22,17 @@ SAVE_EVERY_S = 2
 class Job:
     """A count and its folder. `interim` is the newest result so far, kept on a live feed or when `watched`."""
 
-    def __init__(self, counting: Counting, out: PathLike | None, parent: Path | None = None, watched: bool = False) -> None:
-        self.counting, self.interim = counting, None
+    def __init__(
+        self, counting: Counting, out: PathLike | None, parent: Path | None = None, watched: bool = False
+    ) -> None:
+        self.counting = counting
+        self.interim: Survey | None = None
         self._live = isinstance(counting.footage, Live)
         self._watched = watched or self._live
         try:
-            self.folder = typed_path(out) if out else unused_folder((parent or Path()) / f"{counting.footage.label}-count")
+            self.folder = (
+                typed_path(out) if out else unused_folder((parent or Path()) / f"{counting.footage.label}-count")
+            )
             require_empty(self.folder, "Earlier results are never overwritten: give another folder.")
             self._made = not self.folder.exists()
             self.folder.mkdir(parents=True, exist_ok=bool(out))
@@ -40,8 +45,6 @@ class Job:
         if isinstance(counting.footage, Live) and counting.options.record:
             counting.footage.feed.record_in = self.folder
 
-    interim: Survey | None
-
     def updates(self) -> Generator[Update, None, None]:
         """Yield the count's updates. By the last one, the results are written."""
         saving: Future[None] | None = None
@@ -50,14 +53,14 @@ class Job:
             with ThreadPoolExecutor(1, "tobaccostream-save") as saver, closing(self.counting.updates()) as updates:
                 for update in updates:
                     tracker = self.counting.tracker
+                    due = len(tracker.scenes) > saved_looks and time.monotonic() - saved_at > SAVE_EVERY_S
                     if saving and (saving.done() or update.survey):
                         saving = saving.result()
                     if update.survey:
                         self._finish(update.survey)
-                    elif self._watched and not saving and len(tracker.scenes) > saved_looks:
-                        if time.monotonic() - saved_at > SAVE_EVERY_S:
-                            saving = saver.submit(self._save, tracker.frozen())
-                            saved_at, saved_looks = time.monotonic(), len(tracker.scenes)
+                    elif self._watched and due and not saving:
+                        saving = saver.submit(self._save, tracker.frozen())
+                        saved_at, saved_looks = time.monotonic(), len(tracker.scenes)
                     yield update
         finally:
             if self._made:
@@ -104,5 +107,7 @@ def correct(path: Path, survey: Survey, run: Run) -> Survey:
         folder.write(corrected, path)
     except OSError as error:
         name = Path(error.filename or path).name
-        raise InputError(f"Nothing was changed: {name} cannot be written ({error.strerror}). Is it open in Excel?") from error
+        raise InputError(
+            f"Nothing was changed: {name} cannot be written ({error.strerror}). Is it open in Excel?"
+        ) from error
     return corrected

@@ -87,11 +87,13 @@ def assess(counted: FieldMap, run: Run, gallery: Gallery | None = None) -> Surve
         "device": run.device,
         "seconds": run.seconds,
     }
-    chosen = (listed[rule] for rule in (inside & is_plant, inside & ~is_plant, is_plant & ~inside))
-    return Survey(counted, run, *chosen, plots.outlines(shapes), summary, gallery or Gallery())  # type: ignore[call-arg]
+    kept, empty, beyond = listed[inside & is_plant], listed[inside & ~is_plant], listed[is_plant & ~inside]
+    return Survey(counted, run, kept, empty, beyond, plots.outlines(shapes), summary, gallery or Gallery())
 
 
-def _figures(places: Places, is_plant: np.ndarray, found: rows.Rows, own: np.ndarray, in_metres: bool) -> dict[str, Any]:
+def _figures(
+    places: Places, is_plant: np.ndarray, found: rows.Rows, own: np.ndarray, in_metres: bool
+) -> dict[str, Any]:
     """Describe some of the places. The planted area is their rows' ground alone, a step by a row's width each."""
     count, missing, inline = int((own & is_plant).sum()), int((own & ~is_plant).sum()), own & (found.row != NONE)
     has_rows = bool(inline.any())
@@ -122,10 +124,16 @@ def _gaps(field_map: FieldMap, xy: np.ndarray) -> tuple[Places, np.ndarray]:
     near = Neighbours(plants.xy).nearest(xy, 8)[1]
     diameter = np.median(plants.diameter[near], axis=1) if count else np.empty(0)
     looks, from_map = plants.look[near], np.linalg.inv(field_map.views.to_map)
-    lifted = np.einsum("nkij,nj->nki", from_map[looks], np.c_[xy, np.ones(count)])
-    pixels, sizes = lifted[..., :2] / lifted[..., 2:].clip(1e-9), field_map.sizes[looks]
+
+    def in_looks(places: np.ndarray) -> np.ndarray:
+        lifted = np.einsum("nkij,nkj->nki", from_map[looks][..., :2], places) + from_map[looks][..., 2]
+        return lifted[..., :2] / lifted[..., 2:].clip(1e-9)
+
+    # Measured from a neighbour's own box, so that the bends of hill and lens cancel.
+    pixels = boxes.centres(plants.box)[near] + in_looks(np.repeat(xy[:, None], 8, 1)) - in_looks(plants.xy[near])
+    sizes = field_map.sizes[looks]
     depth = geometry.margin(pixels, np.moveaxis(sizes, -1, 0))
-    best = np.arange(count), depth.argmax(1)
+    best = np.arange(count), np.minimum(depth, 40).argmax(1)
     side = np.median(boxes.diameters(plants.box)[near], axis=1) if count else np.empty(0)
     box = boxes.from_centres(pixels[best], side[:, None])
     gaps = Places(np.arange(1, count + 1), looks[best], box, np.zeros(count), np.zeros(count, int), xy, diameter)

@@ -56,10 +56,10 @@ def classify(field_map: FieldMap) -> dict[str, list[str | None]]:
     tilt = np.degrees(np.arccos(views.down[:, 2].clip(-1, 1)))
     slope = np.degrees(np.arccos((views.down * views.normal).sum(1).clip(-1, 1)))
     return {
-        "light": [each and light(each) for each in qualities],
+        "light": [light(each) if each else None for each in qualities],
         "plant size": [plant_size(each) if each else None for each in views.plant_px],
         "view angle": [_band(each, [12, 30], "°") if known else None for each, known in zip(tilt, tied | pitched)],
-        "blur": [each and ("blurred" if each.sharpness < BLURRED else "sharp") for each in qualities],
+        "blur": [("blurred" if each.sharpness < BLURRED else "sharp") if each else None for each in qualities],
         "slope": [_band(each, [8, 18], "°") if known else None for each, known in zip(slope, tied & pitched)],
     }
 

@@ -15,15 +15,20 @@ DRIFT_M = 40  # the map is bent to the GPS track only over this distance and mor
 GPS_ERROR_M = 5
 
 
-def projection(origin: tuple[float, float]) -> Proj:
-    return Proj(proj="aeqd", lat_0=origin[0], lon_0=origin[1], ellps="WGS84", axis="esu")
+def _projection(origin: tuple[float, float]) -> Proj:
+    return Proj(proj="aeqd", lat_0=origin[0], lon_0=origin[1], ellps="WGS84")
+
+
+def to_metres(origin: tuple[float, float], lon_lat: np.ndarray) -> np.ndarray:
+    """Return metres east and south of the origin."""
+    return np.stack(_projection(origin)(*lon_lat.T.tolist()), 1) * (1, -1)
 
 
 def to_degrees(field_map: FieldMap, xy: np.ndarray) -> np.ndarray:
     """Return latitude and longitude, or NaN where the map is not on the earth."""
     if field_map.origin is None:
         return np.full((len(xy), 2), np.nan)
-    return np.stack(projection(field_map.origin)(*xy.T, inverse=True), 1)[:, ::-1]
+    return np.stack(_projection(field_map.origin)(xy[:, 0].tolist(), (-xy[:, 1]).tolist(), inverse=True), 1)[:, ::-1]
 
 
 def place(field_map: FieldMap, height_m: float | None = None) -> FieldMap:
@@ -35,8 +40,7 @@ def place(field_map: FieldMap, height_m: float | None = None) -> FieldMap:
     origin = (float(fixes[known][0, 0]), (float(fixes[known][0, 1]) + 180) % 360 - 180) if known.any() else None
     gps = np.full(len(shots), np.nan, complex)
     if origin:
-        east, south = projection(origin)(fixes[known, 1], fixes[known, 0])
-        gps[known] = east + 1j * south
+        gps[known] = to_metres(origin, fixes[known, 1::-1]) @ [1, 1j]
     under, heights, facing = _cameras(field_map)
 
     transforms = np.tile(np.eye(3), (len(shots), 1, 1))

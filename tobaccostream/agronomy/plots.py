@@ -1,5 +1,7 @@
 """Lay a boundary's plots over the map."""
 
+from functools import partial
+
 import numpy as np
 import shapely
 
@@ -11,8 +13,8 @@ OUTSIDE = -1
 
 def on_map(field_map: FieldMap, plots: list[tuple[str, str]]) -> list[shapely.Geometry]:
     assert field_map.origin is not None
-    project = georeference.projection(field_map.origin)
-    return [shapely.make_valid(shapely.transform(shapely.from_wkt(wkt), project, interleaved=False)) for _, wkt in plots]
+    project = partial(georeference.to_metres, field_map.origin)
+    return [shapely.make_valid(shapely.transform(shapely.from_wkt(wkt), project)) for _, wkt in plots]
 
 
 def membership(shapes: list[shapely.Geometry], xy: np.ndarray) -> np.ndarray:

@@ -56,7 +56,8 @@ def find(plants: np.ndarray) -> Rows | None:
     gaps = plants[first[link]] + share[:, None] * (plants[second[link]] - plants[first[link]])
 
     kept = np.ones(len(first), bool)
-    kept[link[_on_paths(gaps, direction[first[link]], missing[link], usual)]] = False
+    kept[link[Neighbours(plants).nearest(gaps)[0][:, 0] < 0.5 * step[first[link]]]] = False  # it passes over plants
+    kept[link[_on_paths(gaps, direction[first[link]], missing[link] * kept[link], usual)]] = False
     gaps, owner = gaps[kept[link]], first[link[kept[link]]]
     row = lattice.components(len(plants), first[kept], second[kept])
     row = np.where(np.bincount(row)[row] >= 3, row, NONE)

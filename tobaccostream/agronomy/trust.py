@@ -21,7 +21,9 @@ def doubts(field_map: FieldMap, run: Run, has_rows: bool) -> list[str]:
         return reasons
     if field_map.possible_doubles > DOUBLES_ALLOWED * len(plants):
         parts = stretches(field_map)
-        cause = f"The flight is in {parts} stretches that" if parts > 1 else "Some ground was flown twice, and the passes"
+        cause = (
+            f"The flight is in {parts} stretches that" if parts > 1 else "Some ground was flown twice, and the passes"
+        )
         reasons.append(
             f"{cause} could not be tied together, so up to {field_map.possible_doubles:,} plants may be counted twice."
             " Fly with more overlap, and record without a break."

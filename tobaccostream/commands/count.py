@@ -18,7 +18,9 @@ BROKE_OFF = 3
 
 
 def run(arguments: Namespace) -> int:
-    options = Options(**{each.name: getattr(arguments, each.name) for each in fields(Options) if each.name in arguments})
+    options = Options(
+        **{each.name: getattr(arguments, each.name) for each in fields(Options) if each.name in arguments}
+    )
     counting = Counting(arguments.sources, options)
     job = Job(counting, arguments.out)
     if counting.device_advice:
@@ -28,7 +30,7 @@ def run(arguments: Namespace) -> int:
         print(f"In the drone's app, stream to {typed}", file=sys.stderr, flush=True)
 
     def stop(number: int, _frame: object) -> None:
-        signal.signal(number, before[number])  # a second Ctrl-C does not wait for the results
+        signal.signal(number, before[signal.Signals(number)])  # a second Ctrl-C does not wait for the results
         counting.stop()
 
     before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}

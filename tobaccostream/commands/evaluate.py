@@ -19,15 +19,23 @@ def run(arguments: Namespace) -> int:
     weights, (device, advice) = catalogue.locate(arguments.model), runtimes.choose_device(arguments.device)
     if advice:
         print(advice, file=sys.stderr)
-    result = evaluation.evaluate(datasets.for_scoring(typed_path(arguments.data)), weights, device, arguments.robustness)
+    result = evaluation.evaluate(
+        datasets.for_scoring(typed_path(arguments.data)), weights, device, arguments.robustness
+    )
     print(json.dumps(result, indent=2) if arguments.json else _table(result))
     return 0
 
 
 def _table(result: dict[str, Any]) -> str:
-    rows = [("all", result)] + [("{kind}: {condition} ({pictures})".format(**each), each) for each in result["conditions"]]
+    rows = [("all", result)] + [
+        ("{kind}: {condition} ({pictures})".format(**each), each) for each in result["conditions"]
+    ]
     width = max(len(name) for name, _ in rows)
-    lines = ["{model}: {parameters:,} parameters, {gflops} GFLOPs at 640 px, {frames_per_s} pictures/s on {device}".format(**result)]
+    lines = [
+        "{model}: {parameters:,} parameters, {gflops} GFLOPs at 640 px, {frames_per_s} pictures/s on {device}".format(
+            **result
+        )
+    ]
     lines.append(" " * width + "".join(f"{title:>10}" for title, _ in COLUMNS.values()))
     for name, row in rows:
         cells = ("-" if row[key] is None else format(row[key], form) for key, (_, form) in COLUMNS.items())

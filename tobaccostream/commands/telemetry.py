@@ -18,7 +18,9 @@ def run(arguments: Namespace) -> int:
     if path.suffix.lower() in photos.SUFFIXES:
         records = np.array([[0, *astuple(photos.describe(path).fix)]])
     else:
-        records = (video.Video(path).telemetry[0] if path.suffix.lower() in video.SUFFIXES else telemetry.read(path)).records
+        records = (
+            video.Video(path).telemetry[0] if path.suffix.lower() in video.SUFFIXES else telemetry.read(path)
+        ).records
     given = [index for index in range(records.shape[1]) if index < 4 or np.isfinite(records[:, index]).any()]
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(telemetry.COLUMNS[index] for index in given)

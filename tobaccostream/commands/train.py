@@ -15,14 +15,17 @@ def run(arguments: Namespace) -> int:
         raise InputError("--resume needs --out, the folder of the stopped training.")
     device, advice = runtimes.choose_device(arguments.device)
     folder = typed_path(arguments.out) if arguments.out else unused_folder(Path("trained-model"))
-    recipe = Recipe(arguments.arch, arguments.model, arguments.steps, arguments.minutes, arguments.seed)
-    state, layout = {}, "{desc} {percentage:3.0f}%|{bar}| {remaining} left"
-    with tqdm(total=1.0, bar_format=layout, leave=False, mininterval=0.5 if sys.stderr.isatty() else 30, delay=1) as bar:
+    recipe = Recipe(arguments.arch, arguments.model, arguments.steps, arguments.minutes, arguments.seed, arguments.rate)
+    state: dict[str, float | None] = {}
+    layout = "{desc} {percentage:3.0f}%|{bar}| {remaining} left"
+    with tqdm(
+        total=1.0, bar_format=layout, leave=False, mininterval=0.5 if sys.stderr.isatty() else 30, delay=1
+    ) as bar:
         for number, state in enumerate(train(typed_path(arguments.data), folder, recipe, device, arguments.resume)):
             if not number:
                 bar.write(advice or f"Training on {device}", sys.stderr)
             bar.set_description_str(f"step {state['step']}, loss {state['loss']:.2f}", refresh=False)
-            bar.update(state["progress"] - bar.n)
+            bar.update((state["progress"] or 0) - bar.n)
     if "map50" in state and state["map50"] is not None:
         print("On the held-out pictures: mAP50 {map50:.3f}, count error {relative_error:+.1%}".format(**state))
     print(f"Count with it: tobaccostream VIDEO --model {folder}")

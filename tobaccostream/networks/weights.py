@@ -46,7 +46,12 @@ def save(network: Network, path: Path, **facts: object) -> None:
         for name, value in network.state_dict().items()
     }
     config = network.net.yaml if isinstance(network, Yolo) else None
-    about = {"format_version": catalogue.FORMAT_VERSION, "architecture": network.architecture, "config": config, **facts}
+    about = {
+        "format_version": catalogue.FORMAT_VERSION,
+        "architecture": network.architecture,
+        "config": config,
+        **facts,
+    }
     about |= cost(network)
     with replacing(path) as partial:
         partial.write_bytes(safetensors.torch.save(tensors, {"tobaccostream": json.dumps(about)}))

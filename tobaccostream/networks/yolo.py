@@ -1,7 +1,7 @@
 """Ultralytics detection networks, stock or with the papers' blocks swapped in."""
 
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -24,7 +24,7 @@ class Yolo(Network):
     def __init__(self, architecture: str, config: str | dict[str, Any], modules: dict[str, str]) -> None:
         super().__init__()
         self.architecture = architecture
-        self.net: Any = DetectionModel(config, nc=1, verbose=False)
+        self.net = cast(Any, DetectionModel(config, nc=1, verbose=False))
         self.net.args = SimpleNamespace(box=7.5, cls=1.0, dfl=1.5, epochs=1)
         layers = list(self.net.model)
         if "eefs" in modules:

@@ -26,7 +26,11 @@ def packed(survey: Survey) -> bytes:
         "crop_bytes": [len(crop) for crop in gallery.crops],
     }
     arrays: dict[str, Any] = {"to_mosaic": gallery.to_mosaic, "crop_xy": gallery.crop_xy}
-    for key, data in (("about", json.dumps(about).encode()), ("mosaic", gallery.mosaic), ("crops", b"".join(gallery.crops))):
+    for key, data in (
+        ("about", json.dumps(about).encode()),
+        ("mosaic", gallery.mosaic),
+        ("crops", b"".join(gallery.crops)),
+    ):
         arrays[key] = np.frombuffer(data, np.uint8)
     for table in ("views", "plants"):
         arrays |= {f"{table}.{key}": column for key, column in vars(getattr(field_map, table)).items()}
@@ -48,7 +52,9 @@ def read(folder: Path) -> tuple[FieldMap, Run, Gallery]:
     def table(name: str) -> dict[str, np.ndarray]:
         return {key.partition(".")[2]: column for key, column in arrays.items() if key.startswith(f"{name}.")}
 
-    shots = tuple(Shot(source, index, time_s, tuple(size), Fix(*fix)) for source, index, time_s, size, fix in about["shots"])
+    shots = tuple(
+        Shot(source, index, time_s, tuple(size), Fix(*fix)) for source, index, time_s, size, fix in about["shots"]
+    )
     field_map = FieldMap(shots, Views(**table("views")), Places(**table("plants")), **about["map"])
     crops = tuple(each.tobytes() for each in np.split(arrays["crops"], np.cumsum(about["crop_bytes"], dtype=int))[:-1])
     gallery = Gallery(arrays["mosaic"].tobytes(), arrays["to_mosaic"], arrays["crop_xy"], crops)

@@ -39,7 +39,7 @@ def _spread(places: Listed, count: int) -> Listed:
 
 
 def pictured(gallery: Gallery, places: Listed) -> list[tuple[Listed, bytes]]:
-    """Return those of the places that have a close-up, one by one. They are matched by place, which corrections keep."""
+    """Return each of the places that has a close-up. They are matched by position, which corrections keep."""
     distance, nearest = (each[:, 0] for each in Neighbours(gallery.crop_xy).nearest(places.xy))
     return [(places[[row]], gallery.crops[nearest[row]]) for row in np.flatnonzero(distance < places.diameter / 2)]
 
@@ -48,7 +48,9 @@ def framing(field_map: FieldMap, long_side: int) -> tuple[np.ndarray, tuple[int,
     """Return the transform from the map to a picture of the plants, or of all the ground if they are few."""
     points = field_map.plants.xy
     if len(points) < 30:
-        outlines = (geometry.project(view, geometry.corners(s.size)) for view, s in zip(field_map.views.to_map, field_map.shots))
+        outlines = (
+            geometry.project(view, geometry.corners(s.size)) for view, s in zip(field_map.views.to_map, field_map.shots)
+        )
         points = np.vstack([points, *outlines])
     extent = np.ptp(points, axis=0)
     extent = np.maximum(extent + 0.08 * extent.max(), extent.max() / 8)
@@ -77,10 +79,18 @@ def _mosaic(field_map: FieldMap, album: Album) -> tuple[np.ndarray, np.ndarray]:
         left, top, width, height = cv2.boundingRect(own)
         mask = cv2.resize(own[top : top + height, left : left + width], None, fx=coarse, fy=coarse, interpolation=0)
         thumbnail, shot = album.thumbnail(look), field_map.shots[look]
-        while geometry.magnification(views[look], np.divide([shot.size], 2))[0] * shot.size[0] < thumbnail.shape[1] / 1.6 > 16:
+        while (
+            geometry.magnification(views[look], np.divide([shot.size], 2))[0] * shot.size[0]
+            < thumbnail.shape[1] / 1.6
+            > 16
+        ):
             thumbnail = cv2.pyrDown(thumbnail)
         left, top = left * coarse, top * coarse
-        warp = geometry.similarity(shift=(-left, -top)) @ views[look] @ geometry.similarity(shot.size[0] / thumbnail.shape[1])
+        warp = (
+            geometry.similarity(shift=(-left, -top))
+            @ views[look]
+            @ geometry.similarity(shot.size[0] / thumbnail.shape[1])
+        )
         piece = cv2.warpPerspective(thumbnail, warp, mask.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
         cv2.copyTo(piece, mask, mosaic[top : top + len(mask), left : left + mask.shape[1]])
     return mosaic[: size[1], : size[0]], to_mosaic

@@ -24,7 +24,11 @@ def plant_map(survey: Survey, long_side: int = 900) -> np.ndarray:
         image = np.full((*size[::-1], 3), gallery.PAPER, np.uint8)
     width_px = np.median(survey.field_map.plants.diameter) * view[0, 0] if len(survey.field_map.plants) else 8
     dot = int(np.clip(width_px / 4, 1, 6))
-    for places, colour, radius in ((survey.outside, OUTSIDE, dot), (survey.plants, PLANT, dot), (survey.gaps, GAP, 2 * dot)):
+    for places, colour, radius in (
+        (survey.outside, OUTSIDE, dot),
+        (survey.plants, PLANT, dot),
+        (survey.gaps, GAP, 2 * dot),
+    ):
         # A line from a point to itself is a dot, and one call draws them all.
         dots = np.repeat(geometry.project(view, places.xy).round().astype(np.int32)[:, None], 2, 1)
         if colour == GAP:
@@ -43,7 +47,7 @@ def heat_map(survey: Survey) -> np.ndarray | None:
     pixels = geometry.project(view, (survey.plants + survey.gaps).xy) / zoom
     some = pixels[:: len(pixels) // 500 + 1]
     reach = float(np.median(Neighbours(pixels).nearest(some, HEAT_PLANTS)[0][:, -1]))
-    stand = np.histogram2d(*pixels[: survey.count].T[::-1], cells[::-1], [(0, cells[1]), (0, cells[0])])[0]
+    stand = np.histogramdd(pixels[: survey.count, ::-1], cells[::-1], [(0, cells[1]), (0, cells[0])])[0]
     apart = Neighbours(pixels).nearest(geometry.grid(cells, *cells))[0].reshape(cells[::-1])
     planted = (apart < max(reach / 4.2, 0.8)).astype(np.float32)
     spread = max(reach / 1.6, 1.5)
@@ -67,5 +71,7 @@ def _finished(image: np.ndarray, survey: Survey, view: np.ndarray) -> np.ndarray
         text_px = cv2.getTextSize(label, cv2.FONT_HERSHEY_SIMPLEX, 0.4 * unit, 1)[0][0]
         cv2.rectangle(image, (0, base - 12 * unit), (bar + text_px + 22 * unit, len(image)), WHITE, -1)
         cv2.line(image, (8 * unit, base - 2 * unit), (8 * unit + bar, base - 2 * unit), INK, 2 * unit)
-        cv2.putText(image, label, (bar + 15 * unit, base + 2 * unit), cv2.FONT_HERSHEY_SIMPLEX, 0.4 * unit, INK, 1, cv2.LINE_AA)
+        cv2.putText(
+            image, label, (bar + 15 * unit, base + 2 * unit), cv2.FONT_HERSHEY_SIMPLEX, 0.4 * unit, INK, 1, cv2.LINE_AA
+        )
     return image

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import av
+import cv2
 import numpy as np
 import supervision
 
@@ -31,15 +32,16 @@ def draw(image: np.ndarray, found: np.ndarray, ids: np.ndarray, new: np.ndarray,
     if typical >= LABELLED_PX:
         named: Any = shown[ids[inside] > 0]
         text_scale = float(np.clip(typical / 110, 0.3, 0.7))
-        labels = supervision.LabelAnnotator(COLOURS, text_color=supervision.Color.BLACK, text_scale=text_scale, text_padding=1)
+        labels = supervision.LabelAnnotator(
+            COLOURS, text_color=supervision.Color.BLACK, text_scale=text_scale, text_padding=1
+        )
         labels.annotate(image, named, list(map(str, named.tracker_id)))
-    banner = supervision.Detections(np.zeros((1, 4)), class_id=np.zeros(1, int))
-    supervision.LabelAnnotator(
-        supervision.Color.BLACK,
-        text_scale=max(image.shape) / 1100,
-        text_thickness=2,
-        text_position=supervision.Position.BOTTOM_RIGHT,
-    ).annotate(image, banner, [caption])
+    scale = max(image.shape) / 1100
+    (width, height), _ = cv2.getTextSize(caption, cv2.FONT_HERSHEY_SIMPLEX, scale, 2)
+    middle = supervision.Point(width // 2 + 10, height // 2 + 10)
+    supervision.draw_text(
+        image, caption, middle, supervision.Color.WHITE, scale, 2, background_color=supervision.Color.BLACK
+    )
     return image
 
 

@@ -12,7 +12,11 @@ def facts(summary: dict[str, Any]) -> list[tuple[str, str]]:
     """Return a label and a value for each figure that is known."""
     lines = [
         ("Missing plants", "missing_plants", "{missing_plants:,} (a stand of {stand_percent}%)"),
-        ("Density", "plants_per_ha", "{plants_per_ha:,} a hectare ({plants_per_mu:,} a mu, {plants_per_acre:,} an acre)"),
+        (
+            "Density",
+            "plants_per_ha",
+            "{plants_per_ha:,} a hectare ({plants_per_mu:,} a mu, {plants_per_acre:,} an acre)",
+        ),
         ("Planted area", "planted_area_ha", "{planted_area_ha:.3f} ha, of {area_covered_ha:.3f} ha seen"),
         ("Rows", "row_count", "{row_count:,}"),
         ("Spacing", "row_spacing_m", "{row_spacing_m:.2f} m between rows, {plant_spacing_m:.2f} m along them"),
@@ -32,7 +36,7 @@ def facts(summary: dict[str, Any]) -> list[tuple[str, str]]:
 def model_error(summary: dict[str, Any]) -> str:
     """Say how wrong the model was on real pictures that it never trained on."""
     trials = [
-        f"{each['set']}: {each['relative_error']:+.1%} ({each['missed']} missed and {each['false']} false of {each['plants']})"
+        "{set}: {relative_error:+.1%} ({missed} missed and {false} false of {plants})".format(**each)
         for each in summary["model"].get("unseen", [])
     ]
     if not trials:

@@ -41,7 +41,12 @@ def picture(field: Field, flight: Flight, frame: int, wind_m: float = 0) -> np.n
 
 
 def encode(
-    images: Iterable[np.ndarray], path: Path, rate: float, codec: str = "libx264", pixels: str = "yuv420p", **options: str
+    images: Iterable[np.ndarray],
+    path: Path,
+    rate: float,
+    codec: str = "libx264",
+    pixels: str = "yuv420p",
+    **options: str,
 ) -> None:
     with av.open(str(path), "w") as container:
         settings = {"preset": "veryfast", "crf": "23", "g": str(round(rate)), "bf": "0", "sc_threshold": "0", **options}

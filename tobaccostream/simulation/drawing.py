@@ -88,7 +88,7 @@ def posed(sprite: np.ndarray, width_px: float, angle_deg: float, squeeze: float 
 
 def paste(canvas: np.ndarray, sprite: np.ndarray, centre: np.ndarray, shadow: float = 0) -> np.ndarray:
     """Lay a sprite on the canvas, or only its shadow of that depth. Return where its top left corner fell."""
-    left, top = (int(round(value - len(sprite) / 2)) for value in centre)
+    left, top = (round(float(value) - len(sprite) / 2) for value in centre)
     under = canvas[max(top, 0) : max(top + len(sprite), 0), max(left, 0) : max(left + len(sprite), 0)]
     if under.size:
         over = sprite[max(-top, 0) :, max(-left, 0) :][: under.shape[0], : under.shape[1]]

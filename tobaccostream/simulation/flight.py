@@ -55,12 +55,15 @@ class Flight:
     @cached_property
     def states(self) -> np.ndarray:
         """A row a frame: east, north, height, yaw, tilt, haze, and the GPS error east and north."""
-        times, marks = [0.0], []
+        times = [0.0]
+        marks: list[np.ndarray] = []
         for point in self.route:
             mark = np.array([point.east, point.north, point.height, point.yaw_deg, point.tilt_deg, point.haze, 0, 0])
             if marks:
                 change = mark - marks[-1]
-                times.append(times[-1] + max(np.linalg.norm(change[:3]) / self.speed, *abs(change[3:5]) / TURN_DEG_PER_S))
+                times.append(
+                    times[-1] + max(np.linalg.norm(change[:3]) / self.speed, *abs(change[3:5]) / TURN_DEG_PER_S)
+                )
             times.append(times[-1] + point.wait_s + 1e-6)
             marks += [mark, mark]
         clock = np.arange(0, max(times[-1], 1 / self.rate), 1 / self.rate)

@@ -49,4 +49,6 @@ def looks(planting: Planting, flight: Flight, script: Script, ground_seed: int =
         texture = Texture((points + rng.normal(0, 1, points.shape)).astype(np.float32), descriptors[which])
         fix = flight.fix(frame) if script.telemetry else Fix()
         shot = Shot(script.source, frame, frame / flight.rate, flight.size, fix)
-        yield Look(shot, Detections(boxes.clip(np.vstack([found, stray]), flight.size), confidence), texture, 24 / typical)
+        yield Look(
+            shot, Detections(boxes.clip(np.vstack([found, stray]), flight.size), confidence), texture, 24 / typical
+        )

@@ -1,9 +1,11 @@
 """Find the videos and photos that the user means, and group them into surveys by time and place."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -27,15 +29,15 @@ class Found:
     unreadable: dict[str, str]  # a file's name, and why
 
 
-def gather(paths: Iterable[Path]) -> Found:
+def gather(paths: list[Path]) -> Found:
     """Open every file named, or under a folder named. A bad file in a folder is set aside; a named one raises."""
     recordings: dict[Path, Recording] = {}
-    unreadable = {}
+    unreadable, names = {}, Counter(path.name for path in set(paths))
     for path in paths:
         if not path.exists():
             raise InputError(f"{path} does not exist.")
         if not path.is_dir():
-            recordings[path.resolve()] = _open(path, path.name)
+            recordings[path.resolve()] = _open(path, path.name if names[path.name] == 1 else "/".join(path.parts[-2:]))
             continue
         inside = sorted(_media(path))
         if not inside:
@@ -46,7 +48,7 @@ def gather(paths: Iterable[Path]) -> Found:
                 recordings[each.resolve()] = _open(each, name)
             except InputError as error:
                 unreadable[name] = str(error)
-    return Found(_surveys(list(recordings.values())), unreadable)
+    return Found(_surveys(list(recordings.values()), set(paths)), unreadable)
 
 
 def _media(folder: Path) -> Iterator[Path]:
@@ -78,33 +80,50 @@ def started(recording: Recording) -> datetime | None:
     if isinstance(recording, Photo):
         return recording.taken
     with suppress(ValueError):
-        return recording.telemetry[0].started or datetime.fromisoformat(recording.created or "").replace(tzinfo=None)
-    return None
+        return datetime.fromisoformat(recording.created or "").replace(tzinfo=None)
+    return recording.telemetry[0].started
 
 
-def _surveys(recordings: list[Recording]) -> list[list[Recording]]:
+def _surveys(recordings: list[Recording], named: set[Path]) -> list[list[Recording]]:
+    """Group by GPS and time where both are known. A file with neither joins others only if the user named them all."""
     if len(recordings) < 2:
         return [recordings] if recordings else []
     tracks = [track(each) for each in recordings]
-    start = np.array([(when - datetime(2000, 1, 1)).total_seconds() if when else np.nan for when in map(started, recordings)])
+    start = np.array(
+        [(when - datetime(2000, 1, 1)).total_seconds() if when else np.nan for when in map(started, recordings)]
+    )
     end = start + [each.duration_s if isinstance(each, Video) else 0 for each in recordings]
-    placed = np.array([len(each) > 0 for each in tracks])
+    placed, timed = np.array([len(each) > 0 for each in tracks]), np.isfinite(start)
+    order = np.argsort(start, kind="stable")
 
-    group = np.zeros(len(recordings), int)
+    place, pairs = np.full(len(recordings), -1), [(0, 0)]
     if placed.any():
-        group[placed] = _places([each for each in tracks if len(each)])
-        # A file without GPS goes with the one recorded nearest in time, or else next to it by name.
-        for lone in np.flatnonzero(~placed):
-            apart = np.nan_to_num(abs(start[placed] - start[lone]), nan=1e12) + abs(np.flatnonzero(placed) - lone)
-            group[lone] = group[placed][apart.argmin()]
-    surveys: list[list[Recording]] = []
-    for number in dict.fromkeys(group.tolist()):
-        own = np.flatnonzero(group == number)
-        own = own[np.argsort(start[own], kind="stable")] if np.isfinite(start[own]).all() else own
-        pause = start[own[1:]] - np.fmax.accumulate(end[own])[:-1]
-        cuts = np.flatnonzero(pause > (SAME_VISIT_S if placed.any() else SAME_FLIGHT_S)) + 1
-        surveys += [[recordings[index] for index in part] for part in np.split(own, cuts)]
-    return surveys
+        place[placed] = _places([each for each in tracks if len(each)])
+    for number in np.unique(place[placed]):
+        own = order[place[order] == number]
+        pairs += [pair for pair in pairwise(own) if not start[pair[1]] - end[pair[0]] > SAME_VISIT_S]
+    rank, joined = np.argsort(order), set()
+    for lone in order[~placed[order]]:
+        recording, beside = recordings[lone], order[max(rank[lone] - 1, 0) : rank[lone] + 2]
+        if recording.path in named:
+            partners = [next(n for n in np.argsort(~placed, kind="stable") if recordings[n].path in named)]
+        elif timed[lone]:
+            partners = [
+                n for n in beside if n != lone and max(start[n] - end[lone], start[lone] - end[n]) <= SAME_FLIGHT_S
+            ]
+        else:
+            photo = isinstance(recording, Photo)
+            partners = [n for n in beside if photo and n != lone and isinstance(recordings[n], Photo)]
+            partners = [n for n in partners if recordings[n].path.parent == recording.path.parent]
+        # It may join one side only once a file with GPS is behind it, or it would bridge two fields.
+        for partner in partners:
+            if not (placed[partner] and lone in joined):
+                pairs.append((lone, partner))
+                if placed[partner] or partner in joined:
+                    joined.add(lone)
+    group = components(len(recordings), *np.array(pairs).T)
+    members = (np.flatnonzero(group == number) for number in dict.fromkeys(group[order].tolist()))
+    return [[recordings[n] for n in (own[np.argsort(rank[own])] if timed[own].all() else own)] for own in members]
 
 
 def _places(tracks: list[np.ndarray]) -> np.ndarray:
@@ -124,4 +143,8 @@ def describe(survey: list[Recording]) -> str:
     """Name a survey in a line: its files, and when and where it was flown."""
     names = survey[0].name if len(survey) == 1 else f"{survey[0].name} to {survey[-1].name} ({len(survey)} files)"
     when, where = started(survey[0]), track(survey[0])
-    return names + (f", {when:%Y-%m-%d %H:%M}" if when else "") + (", at {:.4f}, {:.4f}".format(*where[0]) if len(where) else "")
+    return (
+        names
+        + (f", {when:%Y-%m-%d %H:%M}" if when else "")
+        + (", at {:.4f}, {:.4f}".format(*where[0]) if len(where) else "")
+    )

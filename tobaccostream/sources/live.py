@@ -117,7 +117,7 @@ class Feed:
                 if not packet.size:
                     continue
                 now, stamp = time.monotonic(), float((packet.dts or packet.pts or 0) * stream.time_base)
-                lasts_s = 0 if last_stamp is None else stamp - last_stamp
+                lasts_s = 0.0 if last_stamp is None else stamp - last_stamp
                 lasts_s = lasts_s if 0 < lasts_s < 1 else 1 / 30  # timestamps jump, and run backwards
                 # Having had to wait for a packet means that none is queued.
                 behind_s = 0 if now - asked > 0.005 else max(behind_s + now - came - lasts_s, 0)

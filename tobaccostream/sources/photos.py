@@ -88,9 +88,8 @@ class Photos:
     """The photos of one survey, in the order taken. `damage` names those that could not be decoded."""
 
     def __init__(self, photos: list[Photo]) -> None:
-        self.photos, self.damage = photos, None
-
-    damage: str | None
+        self.photos = photos
+        self.damage: str | None = None
 
     def frames(self) -> Iterator[Frame]:
         broken = []

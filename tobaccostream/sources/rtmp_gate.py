@@ -120,7 +120,11 @@ class Gate:
             data, taken = b"", taken + count
             while len(data) < count:
                 caller.settimeout(max(deadline - time.monotonic(), 0.01))
-                if taken > GREETING_BYTES or time.monotonic() > deadline or not (more := caller.recv(count - len(data))):
+                if (
+                    taken > GREETING_BYTES
+                    or time.monotonic() > deadline
+                    or not (more := caller.recv(count - len(data)))
+                ):
                     raise ValueError("no key was shown")
                 data += more
             inner.sendall(data)

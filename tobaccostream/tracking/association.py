@@ -7,7 +7,7 @@ import numpy as np
 from tobaccostream import boxes, geometry, lattice
 from tobaccostream.records import Look, Table
 from tobaccostream.tracking.identities import Identities
-from tobaccostream.tracking.registration import Landmarks, is_whole
+from tobaccostream.tracking.landmarks import Landmarks, is_whole
 from tobaccostream.tracking.warp import Warp
 
 CUT_WEIGHT = 0.3  # of a sighting at the picture's edge, beside a whole one

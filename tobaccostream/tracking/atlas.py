@@ -1,26 +1,20 @@
 """Where each look lies on the map. The map only finds earlier looks; it never decides who is who."""
 
-from dataclasses import dataclass
 
 import numpy as np
 
 from tobaccostream import geometry
 from tobaccostream.records import Shot
 from tobaccostream.tracking import ground
+from tobaccostream.tracking.pose_graph import Link, relaxed
 
 METRES_PER_DEGREE = 111_000
-NEARBY = 24
+NEARBY = 80
+STRAIN = 0.04  # in heights: a link that misses by this much has closed a loop, and the map is solved again
 _ROW = np.dtype(
-    [("pose", "f8", (3, 3)), ("normal", "f8", 3), ("stretch", "i4"), ("degrees", "f8", 2), ("reach", "f8")]
+    [("pose", "f8", (3, 3)), ("normal", "f8", 3), ("stretch", "i4"), ("degrees", "f8", 2), ("reach", "f8"),
+     ("flat", "f8", (3, 3)), ("size", "f8", 2), ("weight", "f8")]
 )  # fmt: skip
-
-
-@dataclass(frozen=True)
-class Link:
-    first: int
-    second: int
-    move: ground.Move
-    weight: float
 
 
 class Atlas:
@@ -30,6 +24,7 @@ class Atlas:
         self.shots: list[Shot] = []
         self.links: list[Link] = []
         self.linked: list[set[int]] = []
+        self._relaxed_at = 0
         self._store = np.zeros(256, _ROW)
         self.rows = self._store[:0]
 
@@ -42,16 +37,15 @@ class Atlas:
             self._store = np.concatenate([self._store, np.zeros(look, _ROW)])
         self.rows = self._store[: look + 1]
         reach = np.hypot(*shot.size) / 2 / shot.focal_px
-        self.rows[look] = (np.eye(3), np.zeros(3), look, (shot.fix.lat, shot.fix.lon), reach)
+        flat = ground.flattening(shot, ground.AHEAD)
+        self.rows[look] = (np.eye(3), np.zeros(3), look, (shot.fix.lat, shot.fix.lon), reach, flat, shot.size, 0)
         return look
 
     def normal(self, look: int) -> np.ndarray | None:
         return ground.facing(self.rows["normal"][look]) if self.rows["normal"][look].any() else None
 
-    def to_map(self, look: int, pose: np.ndarray | None = None) -> np.ndarray:
-        normal = self.normal(look)
-        flat = ground.flattening(self.shots[look], ground.AHEAD if normal is None else normal)
-        return (self.rows["pose"][look] if pose is None else pose) @ flat
+    def to_map(self, look: int) -> np.ndarray:
+        return self.rows["pose"][look] @ self.rows["flat"][look]
 
     def between(self, first: int, second: int) -> np.ndarray:
         return np.linalg.solve(self.to_map(second), self.to_map(first))
@@ -62,18 +56,30 @@ class Atlas:
         self.links.append(link)
         for end, other, normal in zip(ends, ends[::-1], link.move.normals):
             rows["normal"][end] += normal * (link.move.travel @ link.move.travel + 1e-4)
+            rows["flat"][end] = ground.flattening(self.shots[end], ground.facing(rows["normal"][end]))
+            rows["weight"][end] += link.weight
             self.linked[end].add(other)
         first, second = (np.flatnonzero(rows["stretch"] == rows["stretch"][end]) for end in ends)
         placed = rows["pose"][link.first] @ np.linalg.inv(link.move.flat)
         if first[0] == second[0]:
-            if link.second == len(rows) - 1 and link.second - link.first > 3:
-                rows["pose"][link.second] = placed  # follow the older ground, so that drift never hides it
+            self._pull(link, placed)
             return np.empty(0, int)
         shift = placed @ np.linalg.inv(rows["pose"][link.second])
-        moved, kept, shift = (second, first, shift) if len(second) <= len(first) else (first, second, np.linalg.inv(shift))
+        moved, kept, shift = (
+            (second, first, shift) if len(second) <= len(first) else (first, second, np.linalg.inv(shift))
+        )
         rows["pose"][moved] = shift @ rows["pose"][moved]
         rows["stretch"][moved] = rows["stretch"][kept[0]]
         return moved
+
+    def _pull(self, link: Link, placed: np.ndarray) -> None:
+        """Move a look towards where a further link puts it, so that it stays by the older ground ahead of it."""
+        rows, pose = self.rows, self.rows["pose"][link.second]
+        strain = np.linalg.norm((placed - pose)[:2, 2]) / np.hypot(*pose[:2, 0])
+        if strain > STRAIN and len(rows) > self._relaxed_at * 1.02 + 2:  # ever rarer, so the cost per look is flat
+            rows["pose"], self._relaxed_at = relaxed(rows["pose"], self.links, 100), len(rows)
+        else:
+            pose += (placed - pose) * link.weight / rows["weight"][link.second]
 
     def near(self, pose: np.ndarray, stretch: int, reach: float) -> np.ndarray:
         """Return the looks of a stretch that may overlap a view, nearest first."""
@@ -90,12 +96,12 @@ class Atlas:
         close = self.near(row["pose"], row["stretch"], row["reach"])
         close = close[close != look]
         if len(close) > NEARBY:  # on ground flown many times, a sample of near and far looks covers it as well
-            close = close[np.unique(np.linspace(0, 1, NEARBY) ** 1.5 * (len(close) - 1)).astype(int)]
-        on_map, found = geometry.project(self.to_map(look), spots), {}
-        for other in close.tolist():
-            size = self.shots[other].size
-            found[other] = geometry.margin(geometry.project(np.linalg.inv(self.to_map(other)), on_map), size) / min(size)
-        return found
+            close = close[np.linspace(0, len(close) - 1, NEARBY).astype(int)]
+        rows = self.rows[close]
+        lifted = np.linalg.solve(rows["pose"] @ rows["flat"], self.to_map(look)) @ np.c_[spots, np.ones(len(spots))].T
+        pixels = (lifted[:, :2] / lifted[:, 2:].clip(1e-9)).transpose(0, 2, 1)
+        depth = geometry.margin(pixels, rows["size"].T[:, :, None]) / rows["size"].min(1, keepdims=True)
+        return {int(close[n]): depth[n] for n in np.flatnonzero(depth.max(1) > -0.02)}
 
     def metres_from(self, look: int) -> np.ndarray:
         """Return every look's distance from this one by GPS; NaN without."""

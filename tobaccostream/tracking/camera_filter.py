@@ -46,4 +46,6 @@ class CameraFilter:
             kalman.predict(F=np.kron([[1, elapsed], [0, 1]], np.eye(4)), Q=noise)
             kalman.update(measurement)
         east, south, heading, height = kalman.x[:4]
-        return geometry.similarity(unit * np.exp(np.clip(height - np.log(unit), -1, 1)), heading, (east * unit, south * unit))
+        return geometry.similarity(
+            unit * np.exp(np.clip(height - np.log(unit), -1, 1)), heading, (east * unit, south * unit)
+        )

@@ -7,7 +7,6 @@ import numpy as np
 
 from tobaccostream import geometry
 from tobaccostream.records import Shot
-from tobaccostream.tracking.registration import Registration
 
 AHEAD = np.array([0.0, 0, 1])
 _USUAL = np.array([0, 0.35, 0.94])  # of two mirror solutions, a camera tilted up from the vertical is the true one
@@ -43,22 +42,31 @@ def flattening(shot: Shot, normal: np.ndarray) -> np.ndarray:
     return geometry.similarity(z, 0, (x, y)) @ turn @ rays(shot)
 
 
-def move(first: Shot, second: Shot, found: Registration, normal: np.ndarray | None) -> Move:
-    """Read the move from a registration. `normal` is the first look's, if anything is known of it."""
-    between = rays(second) @ found.warp.plane @ np.linalg.inv(rays(first))
+def decomposed(first: Shot, second: Shot, plane: np.ndarray, normal: np.ndarray | None) -> tuple[np.ndarray, ...]:
+    """Return a plane's transform between rays, and the turn, shift and normal whose sum it is.
+
+    `normal` is the first look's, if anything is known of it.
+    """
+    between = rays(second) @ plane @ np.linalg.inv(rays(first))
     between /= np.linalg.svd(between, compute_uv=False)[1]
     _, turns, shifts, normals = cv2.decomposeHomographyMat(between, np.eye(3))
     likely = _USUAL if normal is None else normal + _USUAL
     best = int(np.argmax([np.nan_to_num(each.ravel() @ likely, nan=-9) for each in normals]))
     turn, shift, seen = turns[best], shifts[best].ravel(), normals[best].ravel()
     if not np.isfinite([*turn.ravel(), *shift, *seen]).all():
-        turn, shift, seen = np.eye(3), np.zeros(3), AHEAD
-    trust = (shift @ shift / TRUSTED_TRAVEL**2) * (seen[2] > 0.3) * min(1, len(found.source) / 30)
+        return between, np.eye(3), np.zeros(3), AHEAD
+    return between, turn, shift, seen
+
+
+def move(first: Shot, second: Shot, plane: np.ndarray, matched: tuple[np.ndarray, np.ndarray], normal: np.ndarray | None) -> Move:
+    """Read the move from a registration's plane and the places that it matched."""
+    _, turn, shift, seen = decomposed(first, second, plane, normal)
+    trust = (shift @ shift / TRUSTED_TRAVEL**2) * (seen[2] > 0.3) * min(1, len(matched[0]) / 30)
     ours = facing(trust * seen + (AHEAD if normal is None else normal))
     theirs = facing(turn @ ours)
     flat = geometry.fit_similarity(
-        geometry.project(flattening(first, ours), found.source),
-        geometry.project(flattening(second, theirs), found.target),
+        geometry.project(flattening(first, ours), matched[0]),
+        geometry.project(flattening(second, theirs), matched[1]),
     )
     return Move((ours, theirs), -turn.T @ shift, flat)
 

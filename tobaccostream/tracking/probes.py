@@ -38,7 +38,7 @@ class Probe:
 
     def after(self, previous: "Probe | None") -> "Probe":
         size = self.frame.shot.size
-        return replace(self, step=previous and texture.motion_between(previous.texture, self.texture, size))
+        return replace(self, step=texture.motion_between(previous.texture, self.texture, size) if previous else None)
 
 
 def keyed(spans: Iterable[Span]) -> Iterator[tuple[Span, Probe | None]]:

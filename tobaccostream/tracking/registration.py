@@ -2,39 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import cv2
 import numpy as np
 
-from tobaccostream import boxes, geometry, lattice
-from tobaccostream.records import Look, Texture
-from tobaccostream.tracking import fingerprints, texture
+from tobaccostream import geometry, lattice
+from tobaccostream.records import Texture
+from tobaccostream.tracking import fingerprints, parallax, texture
+from tobaccostream.tracking.landmarks import Landmarks
 from tobaccostream.tracking.warp import Warp
 
-ANCHOR_CONFIDENCE = 0.4
 CENTRE_NOISE = 0.07  # of a box's centre, in plant widths
-
-
-class Landmarks:
-    """What a look is recognised by: its texture, and its whole, confident plants."""
-
-    def __init__(self, look: Look) -> None:
-        self.size, self.texture = look.shot.size, look.texture
-        found = look.found.boxes
-        found = found[(look.found.confidence >= ANCHOR_CONFIDENCE) & is_whole(found, self.size)]
-        self.points, self.diameters = boxes.centres(found), boxes.diameters(found)
-        self.plant_px = float(np.median(self.diameters)) if len(found) else 0.0
-        crowding = np.median(lattice.spacing(self.points) / self.diameters) if len(found) > 3 else np.inf
-        self._gate = min(0.8, 0.55 * crowding)
-
-    def gate(self, diameters: np.ndarray) -> np.ndarray:
-        """Return how far from its predicted place a plant may be found: under a step of the row."""
-        return self._gate * np.maximum(diameters, 0.8 * self.plant_px)
-
-    @cached_property
-    def fingerprints(self) -> tuple[np.ndarray, np.ndarray]:
-        return fingerprints.read(self.points, self.diameters)
 
 
 @dataclass(frozen=True)
@@ -42,10 +20,6 @@ class Registration:
     warp: Warp
     source: np.ndarray  # matched places, in each look
     target: np.ndarray
-
-
-def is_whole(found: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    return geometry.margin(found.reshape(-1, 2, 2), size).min(1) > 0.04 * boxes.diameters(found)
 
 
 def register(
@@ -56,11 +30,16 @@ def register(
     `expected` narrows the search. It is itself believed only if the camera was `followed` from one to the other.
     """
     for plane, source, target, by_plants in _starts(first, second, expected, followed):
+        rise = None
+        if not by_plants:
+            tops, rise = parallax.lifted(first, second, plane, source)
+            plane, target = tops, target + geometry.project(tops, source) - geometry.project(plane, source)
         noise = np.full(len(source), 2 * texture.blur_px(second.size))
         warp, ours, theirs, agreement = _grow(first, second, plane, source, target, noise)
         if by_plants and not _sizes_agree(first, second, warp.plane, ours, theirs):
             continue
         if agreement >= (0.6 if by_plants else 0.3):
+            second.rise = first.rise if rise is None else rise
             plenty = len(ours) >= 12
             return Registration(warp, *((first.points[ours], second.points[theirs]) if plenty else (source, target)))
     return None
@@ -77,7 +56,7 @@ def _starts(
     for pair in pairs:
         source, target = texture.matches(*pair)
         # Tall plants move against the ground, so keypoints on their leaves are tried before those on the soil.
-        distance, nearest = lattice.Neighbours(first.points).nearest(source)
+        distance, nearest = first.index.nearest(source)
         leafy = distance[:, 0] < (first.diameters[nearest[:, 0]] / 2 if len(first.points) else 0)
         for tried in (leafy, slice(None)) if 3 * texture.LEAST_AGREEING < leafy.sum() < len(leafy) else (slice(None),):
             if found := texture.consensus(source[tried], target[tried], second.size):

@@ -43,7 +43,9 @@ def matches(first: Texture, second: Texture) -> tuple[np.ndarray, np.ndarray]:
     """Return the places of keypoints that look alike. One with two look-alikes, as rows give, is left out."""
     if min(len(first), len(second)) < LEAST_AGREEING:
         return np.empty((0, 2)), np.empty((0, 2))
-    distance, index = cv2.batchDistance(first.descriptors, second.descriptors, cv2.CV_32S, normType=cv2.NORM_HAMMING, K=2)
+    distance, index = cv2.batchDistance(
+        first.descriptors, second.descriptors, cv2.CV_32S, normType=cv2.NORM_HAMMING, K=2
+    )
     clear = np.flatnonzero((distance[:, 0] < 0.82 * distance[:, 1]) & (distance[:, 0] < 72))
     clear = clear[np.argsort(distance[clear, 0], kind="stable")]
     clear = clear[np.sort(np.unique(index[clear, 0], return_index=True)[1])]

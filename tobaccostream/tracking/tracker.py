@@ -8,16 +8,17 @@ from tobaccostream import boxes, geometry
 from tobaccostream.records import Look
 from tobaccostream.tracking import ground
 from tobaccostream.tracking.association import Scene
-from tobaccostream.tracking.atlas import Atlas, Link
+from tobaccostream.tracking.atlas import Atlas
 from tobaccostream.tracking.camera_filter import CameraFilter
-from tobaccostream.tracking.identities import Identities
+from tobaccostream.tracking.identities import CONFIRMING, Identities
+from tobaccostream.tracking.pose_graph import Link
 from tobaccostream.tracking.registration import register
 
 RECENT = 4  # looks that are simply the way here, not a revisit
 REVISITS = 5  # earlier looks tried for each new one; this and the next keep the cost per look flat
 SEARCHES = 6  # looks of other stretches tried, while there are any
-GRID = (20, 12)
-LEAST_SPOTS = 3  # of the grid, that make a revisit worth trying
+GRID = (16, 9)
+LEAST_SPOTS = 3  # new plants and points of the grid, that make a revisit worth trying
 
 
 class Tracker:
@@ -40,7 +41,11 @@ class Tracker:
         """Return a copy that another thread can settle while this one goes on."""
         twin = copy.copy(self)
         twin.identities, twin.atlas = copy.deepcopy(self.identities), copy.copy(self.atlas)
-        twin.atlas.rows, twin.atlas.shots, twin.atlas.links = self.atlas.rows.copy(), [*twin.atlas.shots], [*twin.atlas.links]
+        twin.atlas.rows, twin.atlas.shots, twin.atlas.links = (
+            self.atlas.rows.copy(),
+            [*twin.atlas.shots],
+            [*twin.atlas.links],
+        )
         twin.scenes = [copy.copy(scene) for scene in self.scenes]
         return twin
 
@@ -71,7 +76,7 @@ class Tracker:
         if found is None:
             return None
         later.learn_from(earlier, found.warp)
-        move = ground.move(earlier.shot, later.shot, found, self.atlas.normal(first))
+        move = ground.move(earlier.shot, later.shot, found.warp.plane, (found.source, found.target), self.atlas.normal(first))
         return self.atlas.link(Link(first, second, move, min(len(found.source), 100)))
 
     def _recover(self, number: int) -> np.ndarray:
@@ -106,7 +111,8 @@ class Tracker:
         show is tied to an older look as well, which mends an earlier failure.
         """
         scene, atlas = self.scenes[number], self.atlas
-        spots = geometry.grid(scene.shot.size, *GRID)
+        new = np.flatnonzero((scene.tracks() == scene.view.track) & (scene.view.confidence >= CONFIRMING))
+        spots = np.vstack([boxes.centres(scene.view.box[new]), geometry.grid(scene.shot.size, *GRID)])
         depth = atlas.overlapping(number, spots)
         needs = np.ones((2, len(spots)), bool)  # a link to any look, and a link to an older one
 
@@ -128,14 +134,9 @@ class Tracker:
                 failed.append(depth.pop(other))
             else:
                 settle(other)
-        self._doubt(scene, needs[0] & (np.max(failed, 0) > 0) if failed else np.zeros(len(spots), bool))
-
-    def _doubt(self, scene: Scene, untied: np.ndarray) -> None:
-        """Mark the new plants on ground that the map says was seen before, but that no link reached."""
-        cells = (boxes.centres(scene.view.box) / scene.shot.size * GRID).astype(int).clip(0, np.subtract(GRID, 1))
-        new = scene.tracks() == scene.view.track
-        marked = new & (scene.view.confidence > 0)
-        self.identities.rows["doubtful"][scene.view.track[marked]] = untied[cells[marked] @ [1, GRID[0]]]
+        # New plants on ground that the map says was seen before, but that no link reached, may be doubles.
+        untied = needs[0] & (np.max(failed, 0) > 0) if failed else np.zeros(len(spots), bool)
+        self.identities.rows["doubtful"][scene.view.track[new]] = untied[: len(new)]
 
     def _look_back(self, number: int, born: np.ndarray) -> None:
         """A new track was missed by every tied look that had its place in view."""

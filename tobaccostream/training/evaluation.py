@@ -65,7 +65,9 @@ def _trials() -> dict[tuple[str, str], Any]:
         (kinds.get(name, "picture"), name): change for name, change in CORRUPTIONS.items() if name != "tilt"
     }
     for px in (32, 16, 12):
-        trials["height", f"plants {px} px wide"] = lambda each, _, px=px: each.scaled(min(px / (each.plant_px or px), 1))
+        trials["height", f"plants {px} px wide"] = lambda each, _, px=px: each.scaled(
+            min(px / (each.plant_px or px), 1)
+        )
     for angle in (15, 30, 45):
         trials["view angle", f"tilted {angle}°"] = lambda each, _, angle=angle: _leant(each, angle, 0)
     for angle in (10, 20):

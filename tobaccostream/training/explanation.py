@@ -28,7 +28,9 @@ def grad_cam(image: np.ndarray, path: Path) -> np.ndarray:
     confidence = network(torch.from_numpy(padded[None]))[0, 4]
     (gradient,) = torch.autograd.grad(confidence[confidence >= confidence.max() / 2].sum(), features)
     heat = (gradient.mean((2, 3), keepdim=True) * features[0]).sum(1).relu()[0].detach().numpy()
-    heat = cv2.resize(heat / max(heat.max(), 1e-12), padded.shape[1::-1], interpolation=cv2.INTER_CUBIC)[:height, :width]
+    heat = cv2.resize(heat / max(heat.max(), 1e-12), padded.shape[1::-1], interpolation=cv2.INTER_CUBIC)[
+        :height, :width
+    ]
 
     whole = not top and not left
     zoom = SHOWN_PX / max(width, height)

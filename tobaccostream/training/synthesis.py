@@ -35,15 +35,15 @@ class Nursery:
         rng = self.rng
         plant_px = plant_size(rng)
         canvas = self._ground(plant_px)
-        if rng.random() < 0.06:
+        if rng.random() < 0.08:
             return Labelled(self._wilderness(canvas), np.empty((0, 4)))
         touching = rng.random() < 0.4
         step = plant_px * (rng.uniform(0.62, 1.05) if touching and plant_px > 16 else rng.uniform(1.05, 2.4))
         rows = np.arange(rng.uniform(0, plant_px), SCENE_PX, plant_px * rng.uniform(1.4, 4.5))
         if rng.random() < 0.22:
             self._film(canvas, rows, plant_px)
-        for _ in range(int(rng.choice([0, 0, 0.1, 0.4]) * (SCENE_PX / plant_px) ** 2)):
-            weed = drawing.posed(self._one(self.weeds), plant_px * log_uniform(rng, 0.3, 1.8), rng.uniform(0, 360))
+        for _ in range(int(rng.choice([0, 0.03, 0.1, 0.35]) * (SCENE_PX / plant_px) ** 2)):
+            weed = drawing.posed(self._one(self.weeds), plant_px * log_uniform(rng, 0.4, 1.8), rng.uniform(0, 360))
             drawing.paste(canvas, weed, rng.uniform(0, SCENE_PX, 2))
         places = np.array([(x, y) for x in rows for y in np.arange(rng.uniform(-step, 0), SCENE_PX + step, step)])
         places += rng.normal(0, step * rng.uniform(0.03, 0.1), places.shape)
@@ -54,8 +54,8 @@ class Nursery:
 
     def _plant(self, canvas: np.ndarray, places: np.ndarray, plant_px: float) -> Labelled:
         rng = self.rng
-        real = self.real and rng.random() < 0.7
-        family = self._one(self.real if real else self.drawn)
+        real = self.real and rng.random() < 0.75
+        family = self._one([*self.real, max(self.real, key=len)] if real else self.drawn)
         tint = np.ones(3)
         if real and rng.random() < 0.5:
             solid = np.concatenate([sprite[sprite[..., 3] > 250, :3] for sprite in family[:8]])
@@ -66,7 +66,7 @@ class Nursery:
             colour = tint * rng.normal(1, 0.06) * (np.array([0.9, 1.15, 1.45]) if rng.random() < 0.04 else 1)
             size = plant_px * (1 if real else 1.2) * min(np.exp(rng.normal(0, spread)), 1.35)
             size *= rng.uniform(0.45, 0.7) if rng.random() < 0.06 else 1
-            sprite = drawing.posed(self._one(list(family)), max(size, 7), rng.uniform(0, 360), rng.uniform(0.82, 1))
+            sprite = drawing.posed(self._one(list(family)), max(size, 8), rng.uniform(0, 360), rng.uniform(0.82, 1))
             mix = np.diag([*(colour * contrast), 1])
             mix[:3, 3] = (1 - contrast) * colour * sprite[..., :3].sum((0, 1)) / max(sprite[..., 3].sum(), 1)
             sprites.append(cv2.transform(sprite, mix))
@@ -114,4 +114,12 @@ class Nursery:
             cover = drawing.noise(rng, SIZE, log_uniform(rng, 30, 160)) + 0.3 * drawing.noise(rng, SIZE, 5) > 0
             canvas[np.roll(cover, (5, 5), (0, 1))] //= 2
             canvas[cover] = green[cover]
+        if rng.random() < 0.6:  # crowns and shrubs: sunlit sprays of leaves, heaped over their own shade
+            spray_px, light = log_uniform(rng, 14, 70), log_uniform(rng, 0.7, 1.9)
+            for middle in rng.uniform(0, SCENE_PX, (rng.integers(1, 7), 2)):
+                start = rng.integers(len(self.weeds) - 8)
+                for place in rng.normal(middle, 2 * spray_px, (rng.integers(15, 90), 2)):
+                    spray = drawing.posed(self._one(self.weeds[start : start + 8]), spray_px, rng.uniform(0, 360))
+                    drawing.paste(canvas, spray, place + spray_px / 8, shadow=0.7)
+                    drawing.paste(canvas, cv2.multiply(spray, (*[light * rng.uniform(0.6, 1.2)] * 3, 1)), place)
         return canvas

@@ -31,6 +31,7 @@ class Recipe:
     steps: int | None = None
     minutes: float = 10
     seed: int = 0
+    rate: float | None = None
 
 
 def train(data: Path, folder: Path, recipe: Recipe, device: str, resume: bool = False) -> Iterator[dict[str, Any]]:
@@ -48,9 +49,13 @@ def train(data: Path, folder: Path, recipe: Recipe, device: str, resume: bool = 
     if not 0 < recipe.minutes < np.inf or (recipe.steps is not None and recipe.steps < 1):
         raise InputError("The budget must be above zero.")
     torch.manual_seed(recipe.seed)
-    network = weights.build(recipe.architecture) if recipe.architecture else weights.load(catalogue.locate(recipe.model))
+    network = (
+        weights.build(recipe.architecture) if recipe.architecture else weights.load(catalogue.locate(recipe.model))
+    )
     dataset = datasets.for_training(data)
-    fitter = Fitter(network, Budget(recipe.steps, recipe.minutes), RATE if recipe.architecture else FINE_TUNING_RATE, device)
+    fitter = Fitter(
+        network, Budget(recipe.steps, recipe.minutes), recipe.rate or (RATE if recipe.architecture else FINE_TUNING_RATE), device
+    )
     if resume:
         fitter.resume(folder / CHECKPOINT)
     folder.mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,3 @@
+from tobaccostream.dashboard.pages import show
+
+show()

@@ -1,0 +1,35 @@
+"""Scripted flights for the tests that need no pictures."""
+
+import numpy as np
+
+from tobaccostream.agronomy import assessment, georeference
+from tobaccostream.records import Run
+from tobaccostream.simulation import scoring, scripted
+from tobaccostream.tracking.settling import settle
+from tobaccostream.tracking.tracker import Tracker
+
+
+def mapped(looks, height_m=None):
+    tracker = Tracker()
+    for look in looks:
+        tracker.add(look)
+    return georeference.place(settle(tracker), height_m)
+
+
+def flown(planting, flight, **script):
+    """Return the map of a scripted flight, and its score."""
+    looks = list(scripted.looks(planting, flight, scripted.Script(**script)))
+    field_map = mapped(looks)
+    return field_map, scored(field_map, planting, {"flight": flight}, looks)
+
+
+def scored(field_map, planting, flights, looks):
+    due = np.zeros(len(planting.plants), bool)
+    for name, flight in flights.items():
+        frames = [look.shot.index for look in looks if look.shot.source == name]
+        due |= scoring.owed(flight, planting.plants, planting.diameters, frames)
+    return scoring.score(field_map, field_map.plants, flights, planting.plants, due)
+
+
+def assessed(field_map, **run):
+    return assessment.assess(field_map, Run(["flight"], **run))
