@@ -40,8 +40,12 @@ memory_mb = psutil.Process().memory_info().rss / 1e6
 due = np.ones(len(planting.plants), bool)
 score = scoring.score(field_map, survey.plants, {"flight": flight}, planting.plants, due)
 tenths = [each.sum() for each in np.array_split(np.array(seconds), 10)]
-print(f"{len(flight) / flight.rate / 60:.0f} minutes of flight, {len(seconds)} looks: {score}, error {score.error:+.2%}")
-print(f"tracking {sum(seconds):.1f} s; last tenth / first tenth {tenths[-1] / tenths[0]:.2f}; memory {memory_mb:.0f} MB")
+print(
+    f"{len(flight) / flight.rate / 60:.0f} minutes of flight, {len(seconds)} looks: {score}, error {score.error:+.2%}"
+)
+print(
+    f"tracking {sum(seconds):.1f} s; last tenth / first tenth {tenths[-1] / tenths[0]:.2f}; memory {memory_mb:.0f} MB"
+)
 print(f"map {settled - start:.1f} s; report and files {written - settled:.1f} s; report.html {report_mb:.1f} MB")
 print({key: survey.summary[key] for key in ("row_spacing_m", "plant_spacing_m", "missing_plants", "row_count")})
 print(f"true: 1.1 m, 0.55 m, {len(planting.gaps)} empty places")

@@ -32,9 +32,7 @@ class Case:
 MISSION = Flight(legs((30, 18), 7, 8.65, 64.8, 30), 3.6, (5280, 3956), rate=1.5, barrel=0.1)
 CASES = {
     "80% overlap, 2 m/s": Case((34, 30), (Flight(legs((11, 12), 6, 2.3, 9, 8, heading_deg=20), 2),), 130),
-    "30% overlap, 8 m/s": Case(
-        (64, 64), (Flight(legs((14, 14), 6, 10, 34, 10, heading_deg=-12), 8),), telemetry=False
-    ),
+    "30% overlap, 8 m/s": Case((64, 64), (Flight(legs((14, 14), 6, 10, 34, 10, heading_deg=-12), 8),), telemetry=False),
     "turning, 20° hill": Case(
         (52, 48),
         (Flight(legs((14, 36), 6, 5, 16, 17.5, heading_deg=90, turning=1), 4, slope_deg=20, bumps_m=0.4),),

@@ -74,7 +74,10 @@ def test_a_machine_planted_field_is_counted_once():
 @pytest.mark.parametrize("keypoints", [0, 400])
 def test_different_ground_that_looks_alike_is_not_merged(irregularity, keypoints):
     planting = field.plant((60, 30), seed=3, irregularity=irregularity, missing=0.04 * irregularity, heading_deg=0)
-    flights = {name: Flight([Waypoint(east, 8, 10), Waypoint(east, 20, 10)], 3, seed=east) for name, east in (("a", 12), ("b", 45))}
+    flights = {
+        name: Flight([Waypoint(east, 8, 10), Waypoint(east, 20, 10)], 3, seed=east)
+        for name, east in (("a", 12), ("b", 45))
+    }
     looks = [
         look
         for name, flight in flights.items()

@@ -30,9 +30,9 @@ def spacing(points: np.ndarray) -> np.ndarray:
     return Neighbours(points).nearest(points, 2)[0][:, 1]
 
 
-def mutual_nearest(first: np.ndarray, second: np.ndarray, gate: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Pair points that are each other's nearest, and no further apart than the first one's gate."""
-    distance, partner = (each[:, 0] for each in Neighbours(second).nearest(first))
+def assign(first: np.ndarray, second: Neighbours, gate: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Give each of `first` its nearest point within its gate. A point wanted twice goes to the nearer."""
+    distance, partner = (each[:, 0] for each in second.nearest(first))
     close = np.flatnonzero(distance <= gate)
     close = close[np.argsort(distance[close], kind="stable")]
     chosen = close[np.unique(partner[close], return_index=True)[1]]

@@ -17,14 +17,16 @@ finally:
 
 
 class CpuRuntime:
-    def __init__(self, graph: Path) -> None:
+    def __init__(self, graph: Path, precision: str | None = None) -> None:
+        """Without a `precision`, OpenVINO takes the quickest that the processor has."""
         core = openvino.Core()
         try:
             # From bytes, so that the graph cannot name other files to read.
             model = core.read_model(graph.read_bytes(), b"")
         except (OSError, RuntimeError) as error:
             raise InputError(f"{graph} is missing or damaged. `tobaccostream export` writes it again.") from error
-        settings = {"PERFORMANCE_HINT": "LATENCY", "ENABLE_CPU_PINNING": False}
+        settings: dict[str, object] = {"PERFORMANCE_HINT": "LATENCY", "ENABLE_CPU_PINNING": False}
+        settings |= {"INFERENCE_PRECISION_HINT": precision} if precision else {}
         compiled = core.compile_model(model, "CPU", settings)
         self.request = compiled.create_infer_request()
         precision = compiled.get_property("INFERENCE_PRECISION_HINT").get_type_name()

@@ -7,7 +7,7 @@ import numpy as np
 from tobaccostream import boxes, geometry, lattice
 from tobaccostream.records import Look, Table
 from tobaccostream.tracking.identities import Identities
-from tobaccostream.tracking.landmarks import Landmarks, is_whole
+from tobaccostream.tracking.landmarks import ANCHOR_CONFIDENCE, Landmarks, is_whole
 from tobaccostream.tracking.warp import Warp
 
 CUT_WEIGHT = 0.3  # of a sighting at the picture's edge, beside a whole one
@@ -50,6 +50,12 @@ class Scene:
     def miss_weight(self, found: np.ndarray) -> np.ndarray:
         return self.reliability * is_whole(found, self.shot.size) * self._legibility(found)
 
+    def in_common(self, other: "Scene") -> tuple[np.ndarray, np.ndarray]:
+        """Return where each look detected, whole, the tracks that both are known to hold."""
+        firm = [(s.view.confidence >= ANCHOR_CONFIDENCE) & is_whole(s.view.box, s.shot.size) for s in (self, other)]
+        _, ours, theirs = np.intersect1d(self.tracks()[firm[0]], other.tracks()[firm[1]], return_indices=True)
+        return boxes.centres(self.view.box[firm[0]][ours]), boxes.centres(other.view.box[firm[1]][theirs])
+
     def learn_from(self, other: "Scene", warp: Warp) -> None:
         """Merge this look's tracks with those that `other` has in the same places, and note the ones missed."""
         theirs, ours, size = other.tracks(), self.tracks(), self.shot.size
@@ -67,7 +73,7 @@ class Scene:
         established = self.identities.rows["counted"][theirs] & (inside > gate)
         found = np.zeros(len(theirs), bool)
         for _ in range(2):  # the second round gives a track whose nearest box was taken its next nearest
-            rows, partners = lattice.mutual_nearest(landed[waiting], boxes.centres(self.view.box[free]), gate[waiting])
+            rows, partners = lattice.assign(landed[waiting], lattice.Neighbours(boxes.centres(self.view.box[free])), gate[waiting])
             self.identities.merge(theirs[waiting[rows]], ours[free[partners]])
             found[waiting[rows]] = self.view.confidence[free[partners]] > 0
             waiting, free = np.delete(waiting, rows), np.delete(free, partners)

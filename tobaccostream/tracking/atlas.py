@@ -1,6 +1,5 @@
 """Where each look lies on the map. The map only finds earlier looks; it never decides who is who."""
 
-
 import numpy as np
 
 from tobaccostream import geometry

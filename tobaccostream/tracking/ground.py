@@ -58,7 +58,9 @@ def decomposed(first: Shot, second: Shot, plane: np.ndarray, normal: np.ndarray 
     return between, turn, shift, seen
 
 
-def move(first: Shot, second: Shot, plane: np.ndarray, matched: tuple[np.ndarray, np.ndarray], normal: np.ndarray | None) -> Move:
+def move(
+    first: Shot, second: Shot, plane: np.ndarray, matched: tuple[np.ndarray, np.ndarray], normal: np.ndarray | None
+) -> Move:
     """Read the move from a registration's plane and the places that it matched."""
     _, turn, shift, seen = decomposed(first, second, plane, normal)
     trust = (shift @ shift / TRUSTED_TRAVEL**2) * (seen[2] > 0.3) * min(1, len(matched[0]) / 30)

@@ -37,5 +37,3 @@ class Landmarks:
     @cached_property
     def fingerprints(self) -> tuple[np.ndarray, np.ndarray]:
         return fingerprints.read(self.points, self.diameters)
-
-

@@ -37,7 +37,9 @@ def lifted(first: Landmarks, second: Landmarks, soil: np.ndarray, seeds: np.ndar
     rises = np.arange(np.ceil(RISES[0] / stride), min(RISES[1] / stride, 50)) * stride
     landed = np.stack([geometry.project(base + rise * lift, points) for rise in rises])
     distance, nearest = (each.reshape(len(rises), -1) for each in second.index.nearest(landed.reshape(-1, 2)))
-    alike = np.exp(-0.5 * (distance / (FIT * widths)) ** 2 - 0.5 * (np.log(second.diameters[nearest] / widths) / 0.2) ** 2)
+    alike = np.exp(
+        -0.5 * (distance / (FIT * widths)) ** 2 - 0.5 * (np.log(second.diameters[nearest] / widths) / 0.2) ** 2
+    )
     inside = geometry.margin(landed, second.size) > widths / 2
     score = (alike * inside).sum(1) / (inside.sum(1) + 3)
     # A row fits one step along nearly as well, so the rise found before breaks the tie.

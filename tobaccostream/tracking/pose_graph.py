@@ -30,11 +30,16 @@ def relaxed(pose: np.ndarray, links: list[Link], steps: int = 1500) -> np.ndarra
     factor = factor * np.exp(spread(np.log(factor[second] * turn / factor[first])))
     place = place + spread(place[second] + (factor[second] + factor[first] / turn) / 2 * shift - place[first])
     solved = pose.copy()
-    solved[:, 0], solved[:, 1] = np.c_[factor.real, -factor.imag, place.real], np.c_[factor.imag, factor.real, place.imag]
+    solved[:, 0], solved[:, 1] = (
+        np.c_[factor.real, -factor.imag, place.real],
+        np.c_[factor.imag, factor.real, place.imag],
+    )
     return solved
 
 
-def _spread(first: np.ndarray, second: np.ndarray, weight: np.ndarray, wanted: np.ndarray, count: int, steps: int) -> np.ndarray:
+def _spread(
+    first: np.ndarray, second: np.ndarray, weight: np.ndarray, wanted: np.ndarray, count: int, steps: int
+) -> np.ndarray:
     """Return the values whose differences, first minus second, best meet `wanted`: conjugate gradients on a graph."""
 
     def gather(flow: np.ndarray) -> np.ndarray:

@@ -100,7 +100,13 @@ def _twins(
 
 
 def _place(
-    shots: list[Shot], to_map: np.ndarray, look: np.ndarray, plant: np.ndarray, found: np.ndarray, weight: np.ndarray, firm: np.ndarray
+    shots: list[Shot],
+    to_map: np.ndarray,
+    look: np.ndarray,
+    plant: np.ndarray,
+    found: np.ndarray,
+    weight: np.ndarray,
+    firm: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Average each plant's sightings on the map, bend each look to those averages, and average again."""
     centres, size_px = boxes.centres(found), boxes.diameters(found)

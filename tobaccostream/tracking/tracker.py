@@ -13,6 +13,7 @@ from tobaccostream.tracking.camera_filter import CameraFilter
 from tobaccostream.tracking.identities import CONFIRMING, Identities
 from tobaccostream.tracking.pose_graph import Link
 from tobaccostream.tracking.registration import register
+from tobaccostream.tracking.starts import Hints
 
 RECENT = 4  # looks that are simply the way here, not a revisit
 REVISITS = 5  # earlier looks tried for each new one; this and the next keep the cost per look flat
@@ -72,11 +73,13 @@ class Tracker:
     def _link(self, first: int, second: int, expected: np.ndarray | None, followed: bool = False) -> np.ndarray | None:
         """Register two looks and merge their plants. Return the looks that changed stretch, or None on failure."""
         earlier, later = self.scenes[first], self.scenes[second]
-        found = register(earlier.landmarks, later.landmarks, expected, followed)
+        found = register(earlier.landmarks, later.landmarks, Hints(expected, followed, earlier.in_common(later)))
         if found is None:
             return None
         later.learn_from(earlier, found.warp)
-        move = ground.move(earlier.shot, later.shot, found.warp.plane, (found.source, found.target), self.atlas.normal(first))
+        move = ground.move(
+            earlier.shot, later.shot, found.warp.plane, (found.source, found.target), self.atlas.normal(first)
+        )
         return self.atlas.link(Link(first, second, move, min(len(found.source), 100)))
 
     def _recover(self, number: int) -> np.ndarray:

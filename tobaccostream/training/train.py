@@ -54,7 +54,10 @@ def train(data: Path, folder: Path, recipe: Recipe, device: str, resume: bool = 
     )
     dataset = datasets.for_training(data)
     fitter = Fitter(
-        network, Budget(recipe.steps, recipe.minutes), recipe.rate or (RATE if recipe.architecture else FINE_TUNING_RATE), device
+        network,
+        Budget(recipe.steps, recipe.minutes),
+        recipe.rate or (RATE if recipe.architecture else FINE_TUNING_RATE),
+        device,
     )
     if resume:
         fitter.resume(folder / CHECKPOINT)

@@ -1,0 +1,161 @@
+import csv
+import io
+import signal
+import socket
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import tobaccostream
+from tests.conftest import COMMAND, SAMPLE, ffmpeg, free_port, summary_in, wait_for
+from tests.streams import PASSWORD, mediamtx, push
+from tobaccostream.cli import main
+from tobaccostream.errors import InputError
+from tobaccostream.sources import addresses, rtmp_gate
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+REFRESH = ["-c:v", "libx264", "-preset", "ultrafast", "-tune", "zerolatency", "-intra-refresh", 1, "-g", 30]
+
+
+def log():
+    return Path("log").read_text()
+
+
+def counting(spawn, *arguments):
+    with Path("log").open("w") as file:
+        process = spawn(*COMMAND, *arguments, "--out", "out", stdout=file, stderr=file)
+    wait_for(lambda: "Counting on" in log() or process.poll() is not None)
+    return process
+
+
+def ended(process):
+    process.send_signal(signal.SIGINT)
+    assert process.wait(60) == 0, log()
+    return summary_in(Path("out"))
+
+
+def listener(spawn, *arguments):
+    url = f"rtmp://127.0.0.1:{free_port()}/live/key42"
+    process = counting(spawn, url, "--listen", *arguments)
+    assert f"stream to {url}" in log()
+    return process, url
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("rtsp://me:p@ss/w#rd@10.0.0.2:8554/live/1", "rtsp://10.0.0.2:8554/live/1"),
+        (' "RTSP://host/a?token=secret" ', "rtsp://host/a"),
+        ("rtmp://host:1935/live/secret", "rtmp://host:1935/live"),
+    ],
+)
+def test_an_address_is_shown_without_its_secrets(text, shown):
+    assert addresses.Address(text).shown == shown
+
+
+def test_a_password_is_in_no_error(capsys):
+    for arguments in (["http://me:secret@127.0.0.1/a"], ["rtsp://me:secret@:x/a"], ["sample", "rtsp://me:secret@a/b"]):
+        assert main(arguments) == 2 and "secret" not in capsys.readouterr().err
+
+
+def test_garbage_is_never_taken_for_a_key():
+    for seed in range(300):
+        data = io.BytesIO(np.random.default_rng(seed).bytes(600))
+
+        def read(count, data=data):
+            if len(chunk := data.read(count)) < count:
+                raise ValueError
+            return chunk
+
+        with pytest.raises(ValueError):
+            rtmp_gate.stream_key(read)
+
+
+def test_a_push_counts_as_its_file_does_and_only_with_the_key(spawn, counted):
+    process, url = listener(spawn, "--record")
+    assert push(spawn, url.replace("key42", "key43")).wait(60) != 0
+    wait_for(lambda: "stream key is wrong" in log())
+    with socket.create_connection(("127.0.0.1", addresses.Address(url).port)):  # an idle stranger blocks nobody
+        assert push(spawn, url).wait(60) == 0
+    wait_for(lambda: "link lost" in log())
+    summary = ended(process)
+    assert summary["count"] == pytest.approx(counted[0].count, rel=0.02) and summary["complete"]
+    assert "key42" not in str(summary) and tobaccostream.count("out/recording-001.ts").count == counted[0].count
+
+
+def test_a_stall_a_restart_a_new_resolution_and_no_key_frames_keep_the_same_plants(spawn, counted):
+    ffmpeg("-ss", 3, "-i", SAMPLE, "-vf", "scale=960:540", *REFRESH, "second.flv")
+    process, url = listener(spawn)
+    first = push(spawn, url)
+    time.sleep(4.5)
+    first.send_signal(signal.SIGSTOP)
+    time.sleep(1)
+    assert push(spawn, url, "second.flv").wait(60) == 0
+    time.sleep(1)
+    summary = ended(process)
+    assert summary["count"] == pytest.approx(counted[0].count, rel=0.02) and summary["stretches"] == 1
+
+
+def test_broken_packets_backward_time_and_phantom_audio(spawn, counted):
+    ffmpeg("-i", SAMPLE, *REFRESH, "clean.flv")
+    sender = """
+import av, time
+with av.open("clean.flv") as source, av.open(__import__("sys").argv[1], "w", "flv") as out:
+    video = out.add_stream_from_template(source.streams.video[0])
+    out.add_stream("aac", 44100)
+    out.container_options = {"max_interleave_delta": "1"}
+    for number, packet in enumerate(p for p in source.demux() if p.size):
+        data = bytes(packet)
+        sent = av.Packet(data[: len(data) // 2] + bytes(len(data) - len(data) // 2) if number % 70 == 69 else data)
+        sent.pts = sent.dts = packet.dts + 60000 * (number > 100)
+        sent.time_base, sent.stream, sent.is_keyframe = packet.time_base, video, not number
+        out.mux(sent)
+        time.sleep(1 / 30)
+"""
+    process, url = listener(spawn)
+    assert spawn(sys.executable, "-c", sender, url).wait(60) == 0
+    wait_for(lambda: "link lost" in log())
+    assert ended(process)["count"] == pytest.approx(counted[0].count, rel=0.04)
+
+
+def test_kill_9_leaves_a_recent_whole_result(spawn):
+    process, url = listener(spawn)
+    push(spawn, url)
+    wait_for(lambda: Path("out/summary.json").exists() and summary_in(Path("out"))["count"] > 150)
+    process.kill()
+    process.wait()
+    with Path("out/plants.csv").open(newline="") as file:
+        assert len(list(csv.DictReader(file))) > 150
+    assert not tobaccostream.reopen("out").complete
+
+
+def test_rtsp_with_a_password_through_a_server_that_is_killed_mid_flight(spawn, counted):
+    port = free_port()
+    server, url = mediamtx(spawn, port), f"rtsp://127.0.0.1:{port}/streaming/live/1"
+    ffmpeg(
+        "-i", SAMPLE, "-vf", "tpad=3:start_mode=clone:start_duration=3", "-preset", "ultrafast", "-g", 30, "hover.mp4"
+    )
+    sender = push(spawn, url, "hover.mp4", before=("-stream_loop", 0))
+    with pytest.raises(InputError, match="password was refused") as refusal:
+        tobaccostream.count(url.replace("//", "//pilot:wrong-secret@"))
+    assert "wrong-secret" not in str(refusal.value)
+    sender.kill()
+
+    process = counting(spawn, url.replace("//", f"//pilot:{PASSWORD}@"))
+    push(spawn, url, "hover.mp4")
+    wait_for(lambda: Path("out/summary.json").exists() and summary_in(Path("out"))["count"] > 150)
+    server.kill()
+    wait_for(lambda: "link lost" in log())
+    mediamtx(spawn, port)
+    push(spawn, url, "hover.mp4", before=("-ss", 4)).wait(60)
+    summary = ended(process)
+    assert summary["count"] == pytest.approx(counted[0].count, rel=0.02) and "Breaks in the link" in log()
+    assert not any(b"s3cr" in path.read_bytes() for path in (Path("log"), *Path("out").iterdir()))
+
+
+def test_a_duration_with_no_sender_writes_nothing(capsys):
+    assert main([f"rtmp://127.0.0.1:{free_port()}/live/key", "--listen", "--duration", "0.5"]) == 2
+    assert "No picture arrived" in capsys.readouterr().err and not list(Path().iterdir())

@@ -1,0 +1,141 @@
+"""Each block against a plain transcription of its equations."""
+
+import copy
+import json
+
+import numpy as np
+import pytest
+import safetensors.torch
+import torch
+from torch.nn import functional
+
+from tobaccostream import catalogue
+from tobaccostream.detection.cpu import CpuRuntime
+from tobaccostream.errors import InputError
+from tobaccostream.networks import weights
+from tobaccostream.networks.edge_blocks import AWFF, EDGE_OPERATORS, EEFS, GLSA, MSKI
+from tobaccostream.networks.terrain_blocks import MLCA, AKConv
+
+EDGE, TERRAIN = "yolo11n+eefs+mski+glsa+awff", "yolov8n+akconv+mlca"
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+def same(first, second):
+    torch.testing.assert_close(first, second, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("operator", EDGE_OPERATORS)
+def test_eefs(operator):
+    block, x = EEFS(32, operator).eval(), torch.rand(2, 3, 16, 20)
+    first, kernel = block.first(x), torch.tensor(EDGE_OPERATORS[operator], dtype=torch.float32)
+    padded, edges, pooled = functional.pad(first, (1, 1, 1, 1)), torch.zeros_like(first), torch.zeros_like(first)
+    for channel, row, column in np.ndindex(*first.shape[1:]):
+        window = padded[:, channel, row : row + 3, column : column + 3]
+        edges[:, channel, row, column] = (window * (kernel.T if channel % 2 else kernel)).sum(
+            (1, 2)
+        ) / kernel.abs().max()
+        pooled[:, channel, row, column] = window[:, 1:, 1:].amax((1, 2))
+    same(block(x), block.refine(torch.cat([edges, pooled], 1)))
+    assert "kernels" not in dict(block.named_parameters())
+
+
+@pytest.mark.parametrize("sizes", [(3, 5, 7), (3, 5, 7, 9, 11), (3, 5, 7, 9, 11, 13)])
+def test_mski(sizes):
+    block, x = MSKI(8, sizes).eval(), torch.rand(2, 8, 9, 12)
+    branches = [functional.conv2d(block.expand(x), each, padding="same", groups=16) for each in block.kernels]
+    mixed = block.project(sum(branches))
+    wanted = mixed * block.excite(functional.adaptive_avg_pool2d(mixed, 1)) + x
+    same(block(x), wanted)
+    block.fold()
+    same(block(x), wanted)
+
+
+@pytest.mark.parametrize("share", [0.25, 0.5, 0.75])
+def test_glsa(share):
+    block, x = GLSA(24, 64, share).eval(), torch.rand(2, 24, 5, 7)
+    local, wide = block.enter(x)[:, : int(64 * share)], block.enter(x)[:, int(64 * share) :]
+    where = block.where(wide).exp()
+    context = (wide * where).sum((2, 3), keepdim=True) / where.sum((2, 3), keepdim=True)
+    same(block(x), block.leave(torch.cat([local * block.spatial(local), wide * block.context(context)], 1)))
+
+
+def test_awff():
+    block, maps = AWFF(3), list(torch.rand(3, 1, 4, 5, 5))
+    block.weights.data = torch.tensor([2.0, -1, 0.5])
+    same(block(maps), (2 * maps[0] + 0.5 * maps[2]) / (2.5 + 1e-4))
+
+
+def test_akconv():
+    block, x = AKConv(3, 6).eval(), torch.rand(1, 3, 5, 7)
+    assert not block.offsets.weight.any()
+    torch.nn.init.normal_(block.offsets.weight, std=0.5)
+    offsets, sampled = block.offsets(x)[0].detach(), torch.zeros(3, 5, 5, 7)
+    for point, row, column in np.ndindex(5, 5, 7):
+        down = float((row + point // 2 + offsets[2 * point, row, column]).clamp(0, 4))
+        across = float((column + point % 2 + offsets[2 * point + 1, row, column]).clamp(0, 6))
+        for r, c in np.ndindex(5, 7):
+            sampled[:, point, row, column] += x[0, :, r, c] * max(1 - abs(down - r), 0) * max(1 - abs(across - c), 0)
+    same(block(x), block.mix(sampled.reshape(1, 15, 5, 7)))
+
+
+@pytest.mark.parametrize("size", [(5, 5), (3, 4), (12, 20), (7, 23)])
+def test_mlca(size):
+    block, x = MLCA(256), torch.rand(2, 256, *size)
+    assert block.local.kernel_size == (5,)
+    for image, got in zip(x, block(x)):
+        cells = functional.adaptive_avg_pool2d(image, 5)
+        whole = block.whole(cells.mean((1, 2))[None]).sigmoid().reshape(256, 1, 1)
+        local = block.local(cells.flatten(1).T.reshape(1, -1)).sigmoid().reshape(25, 256).T.reshape(256, 5, 5)
+        same(got, image * functional.adaptive_avg_pool2d((whole + local) / 2, size))
+
+
+def test_the_edge_network_is_the_papers_size():
+    cost = weights.cost(weights.build(EDGE))
+    assert cost == pytest.approx({"parameters": 2.10e6, "gflops": 7.8}, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    "architecture",
+    ["rosette", "yolo11n+eefs:scharr", "yolo11n+mski:3,5,7", "yolo11n+glsa:0.25", "yolo11n+awff", "yolov8n+akconv:9",
+     "yolov8n+mlca", EDGE, TERRAIN, "yolov10n.yaml"],
+)  # fmt: skip
+def test_each_architecture_learns_in_every_parameter(architecture):
+    network = weights.build(architecture).train()
+    network.loss(
+        torch.randint(255, (2, 64, 64, 3), dtype=torch.uint8), [torch.tensor([[8.0, 8, 40, 40]])] * 2
+    ).backward()
+    assert all(each.grad.isfinite().all() for each in network.parameters() if each.requires_grad)
+
+
+@pytest.mark.parametrize("name", catalogue.shipped())
+def test_batch_folding_and_export_change_nothing(name, tmp_path):
+    network, images = weights.load(catalogue.locate(name)), torch.randint(255, (3, 96, 160, 3), dtype=torch.uint8)
+    with torch.no_grad():
+        found = network(images)
+        torch.testing.assert_close(network(images[1:2])[0], found[1], atol=2e-3, rtol=1e-3)
+        torch.testing.assert_close(copy.deepcopy(network).fold()(images), found, atol=2e-2, rtol=1e-3)
+    weights.export(network, tmp_path / "model.onnx")
+    for graph in (tmp_path / "model.onnx", catalogue.locate(name).with_suffix(".onnx")):
+        exported = CpuRuntime(graph, precision="f32")(images.numpy(), -1)[2]
+        assert exported[:, :4] == pytest.approx(found[2, :4].T.numpy(), abs=0.5, rel=0.01)
+        assert exported[:, 4].max() == pytest.approx(float(found[2, 4].max()), abs=0.005)
+
+
+def test_a_model_file_cannot_run_code(tmp_path):
+    facts = catalogue.facts(catalogue.locate("yolo11-edge"))
+    trap = f"open({str(tmp_path / 'ran')!r}, 'w')"
+    for change in ({"activation": trap}, {"backbone": [[-1, 1, "eval", [trap]]]}):
+        metadata = {"tobaccostream": json.dumps(facts | {"config": facts["config"] | change})}
+        safetensors.torch.save_file({}, tmp_path / "trap.safetensors", metadata)
+        with pytest.raises(InputError, match="not allowed"):
+            weights.load(tmp_path / "trap.safetensors")
+    assert not (tmp_path / "ran").exists()
+
+
+def test_an_unknown_module_is_named():
+    with pytest.raises(InputError, match="yolov8n has no module eefs"):
+        weights.build("yolov8n+eefs")
