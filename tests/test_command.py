@@ -45,7 +45,7 @@ def test_results_go_to_a_new_folder_each_time(capsys):
     assert len(frames) == len(sample.FLIGHT)
     for image in frames:
         blue, yellow = (
-            abs(image[::2, ::2] - np.array(colour)).sum(2) < 90 for colour in ((255, 144, 30), (0, 212, 255))
+            abs(image[::2, ::2] - np.array(colour)).sum(2) < 90 for colour in ((255, 184, 92), (0, 212, 255))
         )
         assert (blue | yellow).sum() > 500 and image[:6, :100].max() < 40
     assert "never overwritten" in refusal(capsys, SAMPLE, "--out", "sample-count")

@@ -96,7 +96,7 @@ def test_take_off_and_landing_count_nothing_twice(drawn, tmp_path):
 
 
 def test_conditions_split_the_flight_and_redetection_follows_recall(drawn, tmp_path):
-    route = [Waypoint(12, 3, 6), Waypoint(12, 10, 6), Waypoint(12, 11, 6, 0, 38, 0.9), Waypoint(12, 16, 6, 0, 38, 0.9)]
+    route = [Waypoint(12, 3, 6), Waypoint(12, 10, 6), Waypoint(12, 11, 6, 0, 38, 0.8), Waypoint(12, 16, 6, 0, 38, 0.8)]
     flight = Flight(route, 2, SIZE, rate=15)
     survey = flown(drawn, flight, tmp_path)
     found = {(row["kind"], row["condition"]): row for row in survey.summary["conditions"]}

@@ -2,6 +2,7 @@ import csv
 import io
 import signal
 import socket
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -10,7 +11,7 @@ import numpy as np
 import pytest
 
 import tobaccostream
-from tests.conftest import COMMAND, SAMPLE, ffmpeg, free_port, summary_in, wait_for
+from tests.conftest import COMMAND, SAMPLE, ffmpeg, free_port, program, summary_in, wait_for
 from tests.streams import PASSWORD, mediamtx, push
 from tobaccostream.cli import main
 from tobaccostream.errors import InputError
@@ -101,22 +102,23 @@ def test_a_stall_a_restart_a_new_resolution_and_no_key_frames_keep_the_same_plan
 
 def test_broken_packets_backward_time_and_phantom_audio(spawn, counted):
     ffmpeg("-i", SAMPLE, *REFRESH, "clean.flv")
-    sender = """
-import av, time
-with av.open("clean.flv") as source, av.open(__import__("sys").argv[1], "w", "flv") as out:
-    video = out.add_stream_from_template(source.streams.video[0])
-    out.add_stream("aac", 44100)
-    out.container_options = {"max_interleave_delta": "1"}
-    for number, packet in enumerate(p for p in source.demux() if p.size):
-        data = bytes(packet)
-        sent = av.Packet(data[: len(data) // 2] + bytes(len(data) - len(data) // 2) if number % 70 == 69 else data)
-        sent.pts = sent.dts = packet.dts + 60000 * (number > 100)
-        sent.time_base, sent.stream, sent.is_keyframe = packet.time_base, video, not number
-        out.mux(sent)
-        time.sleep(1 / 30)
-"""
+    flv = io.BytesIO(Path("clean.flv").read_bytes())
     process, url = listener(spawn)
-    assert spawn(sys.executable, "-c", sender, url).wait(60) == 0
+    raw = ["-f", "data", "-i", "-", "-map", "0", "-c", "copy", "-flush_packets", "1", "-f", "data", url]
+    with subprocess.Popen([program("ffmpeg"), "-v", "quiet", *raw], stdin=subprocess.PIPE, bufsize=0) as sender:
+        sender.stdin.write(flv.read(13).replace(b"FLV\1\1", b"FLV\1\5"))  # announces audio
+        number = 0
+        while tag := bytearray(flv.read(11)):
+            size, number = int.from_bytes(tag[1:4]), number + 1
+            tag += flv.read(size + 4)
+            if tag[0] == 18:
+                tag = tag.replace(b"videocodecid", b"audiocodecid")
+            if number > 150:
+                tag[4:7] = max(int.from_bytes(tag[4:7]) - 4000, 0).to_bytes(3)
+            if number % 70 == 69:
+                tag[size // 2 : size] = bytes(size - size // 2)
+            sender.stdin.write(tag)
+            time.sleep(1 / 30)
     wait_for(lambda: "link lost" in log())
     assert ended(process)["count"] == pytest.approx(counted[0].count, rel=0.04)
 

@@ -17,6 +17,7 @@ from tobaccostream.storage import typed_path
 from tobaccostream.threads import threaded
 from tobaccostream.tracking.probes import Follower, Probe, keyed
 
+MISSION_PHOTOS = 20  # this many photos were flown with overlap, and give each plant several looks
 PHOTO_WORTH_S = 2  # of video, for the progress bar
 
 
@@ -40,6 +41,7 @@ class Files:
         self.videos = [each for each in recordings if isinstance(each, Video)]
         self.photos = Photos([each for each in recordings if isinstance(each, Photo)])
         self.names, self.label = [each.name for each in recordings], paths[0].resolve().stem
+        self.few_pictures = not self.videos and len(recordings) < MISSION_PHOTOS
         self.has_position = any(len(grouping.track(each)) for each in recordings)
         self.frames, self._done_s, self._finished = 0, 0.0, False
         self._total_s = sum(each.duration_s for each in self.videos) + PHOTO_WORTH_S * len(self.photos.photos)
@@ -90,7 +92,7 @@ class Live:
     """A live feed. Stopping it is its normal end."""
 
     progress: float | None = None
-    has_position = False
+    has_position = few_pictures = False
 
     def __init__(self, text: str, options: Options, stop: threading.Event) -> None:
         self.address = addresses.Address(text)

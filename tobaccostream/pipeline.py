@@ -81,6 +81,7 @@ class Counting:
     def _detected(self, album: Album) -> Iterator[Seen | tuple[()]]:
         chosen = threaded(looks.choose(map(self._below_horizon, self.footage.probes())), 2, "decoder", idle=False)
         with closing(chosen):
+            plant_px = PHOTO_PLANT_PX if self.footage.few_pictures else VIDEO_PLANT_PX
             detector, waited = None, time.perf_counter()
             for probe in chosen:
                 if detector is None:  # only now, so that the first frames decode while the model loads
@@ -90,7 +91,7 @@ class Counting:
                 if isinstance(probe, Probe):
                     self.seconds["wait_for_decoder"] += time.perf_counter() - waited
                     with self._timed("detect"):
-                        seen = detector(probe.frame, PHOTO_PLANT_PX if probe.still else VIDEO_PLANT_PX)
+                        seen = detector(probe.frame, plant_px)
                     with self._timed("report"):
                         album.add(probe.glance, seen.image)
                         quality = conditions.measure(seen.image)

@@ -40,7 +40,7 @@ def _figures(current: Watch) -> None:
     elapsed = time.monotonic() - current.started
     count, speed, delay, link = st.columns([2, 2, 2, 3])
     count.metric("Plants so far", f"{update.count if update else 0:,}")
-    speed.metric("Speed", f"{update.frames / elapsed if update else 0:.0f} frames/s")
+    speed.metric("Speed", f"{current.frames_per_s:.0f} frames/s")
     footage = job.counting.footage
     with st.container(height=78, border=False):  # of fixed height, so that advice does not move the picture
         if update and update.advice:

@@ -6,6 +6,7 @@ import logging
 import secrets
 import threading
 import time
+from collections import deque
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
@@ -31,12 +32,19 @@ class Watch:
         self.folder = job.folder
         self.update: Update | None = None
         self.error: str | None = None
+        self._frames: deque[tuple[float, int]] = deque([(self.started, 0)], maxlen=30)
         self.curve: list[tuple[float, int]] = [(0, 0)]
         threading.Thread(target=self._run, args=(job, uploads), name="tobaccostream-count", daemon=True).start()
 
     @property
     def running(self) -> bool:
         return self.job is not None
+
+    @property
+    def frames_per_s(self) -> float:
+        """The speed over the last few seconds."""
+        (then, before), (now, frames) = self._frames[0], self._frames[-1]
+        return (frames - before) / max(now - then, 0.1)
 
     def stop(self) -> None:
         if job := self.job:
@@ -45,6 +53,7 @@ class Watch:
     def _run(self, job: Job, uploads: TemporaryDirectory[str] | None) -> None:
         try:
             for self.update in job.updates():
+                self._frames.append((time.monotonic(), self.update.frames))
                 if self.update.count != self.curve[-1][1]:
                     kept = self.curve[::2] if len(self.curve) > CURVE_POINTS else self.curve
                     self.curve = [*kept, (round(time.monotonic() - self.started, 1), self.update.count)]

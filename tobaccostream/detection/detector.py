@@ -15,6 +15,7 @@ LEAST_CONFIDENCE = 0.2  # weaker boxes are not even evidence
 SURE = 0.5
 ENOUGH = 12  # sure plants that settle the scale
 COARSEST_PX = 200
+CHEAP_PX = 400  # a picture this small costs next to nothing, so a few large plants get more pixels
 LARGEST_SCALE = 2
 LARGEST_PIXELS = 60_000_000
 SEARCH_EVERY = 3  # looks, while few plants are in view
@@ -81,7 +82,8 @@ class Detector:
         whole = geometry.margin(sure.reshape(-1, 2, 2), size).min(1) > 1
         typical = np.quantile(boxes.diameters(sure[whole] if whole.any() else sure), 0.35)
         typical = min(typical, max(np.median(lattice.spacing(boxes.centres(sure))) * 0.8, typical / 2))
-        scale = min(plant_px / typical, LARGEST_SCALE, np.sqrt(LARGEST_PIXELS / np.prod(size)))
+        scale = max(plant_px / typical, min(CHEAP_PX / max(size), 1.7 * plant_px / typical))
+        scale = min(scale, LARGEST_SCALE, np.sqrt(LARGEST_PIXELS / np.prod(size)))
         return float(2 ** (np.round(np.log2(scale) * 6) / 6))  # few distinct sizes: each new one costs a compilation
 
     def _pass(self, frame: Frame, scale: float) -> Pass:

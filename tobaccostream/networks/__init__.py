@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 import platformdirs
 import torch
+from PIL import Image
 
 _switches = {
     "YOLO_OFFLINE": "1",
@@ -20,7 +21,14 @@ _switches = {
     "YOLO_CONFIG_DIR": platformdirs.user_cache_dir("tobaccostream", ensure_exists=True),
 }
 _threads = cv2.getNumThreads(), torch.get_num_threads()
-with mock.patch.dict(os.environ, _switches), np.printoptions(), warnings.catch_warnings():
+with (
+    mock.patch.dict(os.environ, _switches),
+    mock.patch.object(Image, "open", Image.open),  # its stand-in tries to install a plug-in for any unreadable file
+    mock.patch.object(torch, "save", torch.save),
+    mock.patch.multiple(cv2, imread=cv2.imread, imwrite=cv2.imwrite, imshow=cv2.imshow),
+    np.printoptions(),
+    warnings.catch_warnings(),
+):
     import ultralytics.nn.tasks  # noqa: F401
 cv2.setNumThreads(_threads[0])
 torch.set_num_threads(_threads[1])

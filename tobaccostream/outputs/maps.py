@@ -23,7 +23,7 @@ def plant_map(survey: Survey, long_side: int = 900) -> np.ndarray:
         view, size = gallery.framing(survey.field_map, long_side)
         image = np.full((*size[::-1], 3), gallery.PAPER, np.uint8)
     width_px = np.median(survey.field_map.plants.diameter) * view[0, 0] if len(survey.field_map.plants) else 8
-    dot = int(np.clip(width_px / 4, 1, 6))
+    dot = int(np.clip(width_px / (4 if survey.gallery.mosaic else 2), 1, 7))
     for places, colour, radius in (
         (survey.outside, OUTSIDE, dot),
         (survey.plants, PLANT, dot),

@@ -14,7 +14,7 @@ from tobaccostream import boxes, geometry
 from tobaccostream.records import Size
 from tobaccostream.storage import replacing
 
-COLOURS = supervision.ColorPalette.from_hex(["#1e90ff", "#ffd400"])  # counted before, new
+COLOURS = supervision.ColorPalette.from_hex(["#5cb8ff", "#ffd400"])  # counted before, new
 LABELLED_PX = 17  # boxes smaller than this have no room for an ID
 
 

@@ -15,16 +15,15 @@ from tobaccostream.records import NAN, Fix
 
 COLUMNS = ("time_s", *(each.name for each in fields(Fix)))
 REACH_S = 3  # a record says nothing about a moment further away than this
-_NUMBER = r"([-+]?\d{1,9}(?:\.\d{1,15})?)(?![\d.]*,\d+\])"  # not the head of a number with a decimal comma
+_NUMBER = r"([-+]?\d{1,9}(?:\.\d{1,15})?)"
 _CLOCK = r"(\d{1,3}):(\d\d):(\d\d)[,.](\d{1,3})"
 _CUE = re.compile(rf"^[ \t]*{_CLOCK}[ \t]*-->.*", re.MULTILINE)
 _DATE = re.compile(r"(20\d\d)[-.](\d\d?)[-.](\d\d?) (\d\d?):(\d\d):(\d\d)")
-_KEYED = re.compile(
-    rf"\b(latitude|longt?itude|rel_alt|gb_yaw|gb_pitch|focal_len|barometer|hb)\s*[:(]\s*{_NUMBER}(?![\d.])"
-)
+# A bracketed value must be followed by more of its cue, or it may be the stump of a number that was cut off.
+_KEYED = re.compile(rf"\b(latitude|longt?itude|rel_alt|gb_yaw|gb_pitch|focal_len)\s*:\s*{_NUMBER}(?=\s*[\]a-z])")
 _TRIPLE = rf"\s*\(\s*{_NUMBER}[°ew]?\s*,\s*{_NUMBER}[°ns]?\s*(?:,\s*{_NUMBER}(m?))?"
 _POSITION, _GIMBAL = re.compile(rf"(?:gps|rtk){_TRIPLE}"), re.compile(rf"g\.pry{_TRIPLE}")
-_HEIGHT = re.compile(rf"\bh[ :=]{_NUMBER}m")
+_HEIGHT = re.compile(rf"\b(?:barometer|hb|h)\s*[ :(]\s*{_NUMBER}")
 
 
 @dataclass(frozen=True)
@@ -102,7 +101,7 @@ def _values(body: str) -> tuple[float, ...]:
         lat, lon = (first, second) if position[4] else (second, first)  # only the Matrice ends the third with M
     if not (abs(lat) <= 90 and abs(lon) <= 180) or lat == lon == 0:
         lat = lon = NAN
-    height = value("rel_alt", "hb", "barometer")
+    height = value("rel_alt")
     if height != height and (stated := _HEIGHT.search(body)):
         height = float(stated[1])
     yaw, pitch = value("gb_yaw"), value("gb_pitch")

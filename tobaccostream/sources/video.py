@@ -3,6 +3,7 @@
 import bisect
 import itertools
 import threading
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -112,7 +113,14 @@ class Video:
     def _runs(self, container: Any, stream: Any) -> Iterator[_Run]:
         run, tick = _Run(), float(stream.time_base)
         self._stamps = []
+        last, file_size = None, self.path.stat().st_size
         for packet in self._packets(container, stream):
+            # A demuxer steps over damage in silence, which leaves a hole both in time and in the file.
+            hole_s = (packet.pts - self._stamps[-1]) * tick if self._stamps else 0
+            skipped = (packet.pos or 0) - (last.pos or 0) - last.size if last else 0
+            if hole_s > 0.5 and skipped / file_size > 0.4 * hole_s / max(self.duration_s, 1):
+                self.damage = f"{self.name} is damaged: {hole_s:.0f} s of it are missing."
+            last = packet
             age_s = abs(packet.pts - run.packets[0].pts) * tick if run.packets else 0
             if (packet.is_keyframe and age_s >= SHORTEST_SPAN_S) or run.size > LONGEST_SPAN_BYTES:
                 yield run
@@ -124,8 +132,9 @@ class Video:
         if not self._stamps:
             raise InputError(f"{self.path} holds no pictures.")
         read_s = (self._stamps[-1] - self._stamps[0]) * tick + 1 / self.rate
-        if read_s < self.duration_s - 0.5 or run.packets[-1].is_corrupt:
-            self.damage = f"{self.name} is cut short: it ends at {read_s:.0f} s of {self.duration_s:.0f} s."
+        torn = container.format.name == "mpegts" and file_size % 188 and file_size % 192  # it states no length
+        if read_s < self.duration_s - 0.5 or run.packets[-1].is_corrupt or torn:
+            self.damage = f"{self.name} is cut short: it ends at {read_s:.0f} s."
         yield run
 
 
@@ -141,7 +150,10 @@ class _Reader:
         self.lone = threading.local()
         self.walker, self.walking = self._decoder(), False
         self.walker.thread_type, self.walker.thread_count = "AUTO", limits.WORKERS + 1
-        self.walker.skip_frame = "DEFAULT" if every_frame else "NONREF"
+        # AVI stamps packets in decoding order, so there pictures are stamped as they come out, and none may be skipped.
+        self.restamp = stream.container.format.name == "avi"
+        self.unshown: deque[int] = deque()
+        self.walker.skip_frame = "DEFAULT" if every_frame or self.restamp else "NONREF"
 
     def _decoder(self) -> Any:
         decoder: Any = av.CodecContext.create(self.codec, "r")
@@ -173,9 +185,14 @@ class _Reader:
         """Decode the run. Unless it is drained, the next run's walk carries on from this one."""
         if not self.walking:
             self.walker.flush_buffers()
+            self.unshown.clear()
         self.walking = False
         for packet in [*run.packets, *[None] * drain]:
-            yield from map(self._frame, self._decode(self.walker, packet))
+            if packet is not None and self.restamp:
+                self.unshown.append(packet.pts)
+            for picture in self._decode(self.walker, packet):
+                picture.pts = self.unshown.popleft() if self.unshown else picture.pts
+                yield self._frame(picture)
         self.walking = not drain
 
     def _decode(self, decoder: Any, packet: Any) -> list[av.VideoFrame]:

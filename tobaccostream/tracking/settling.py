@@ -23,6 +23,7 @@ def settle(tracker: Tracker) -> FieldMap:
     look = np.repeat(np.arange(len(scenes)), [len(scene.view) for scene in scenes])
     track = identities.resolve(seen.track)
     kept = identities.confidence(track) >= verdict.IN_ROW
+    kept &= ~_glitches(atlas)[look]
     seen, look = seen[kept], look[kept]
     tracks, plant = np.unique(track[kept], return_inverse=True)
 
@@ -72,6 +73,17 @@ def settle(tracker: Tracker) -> FieldMap:
     return FieldMap(
         tuple(atlas.shots), views, plants[counted][np.argsort(ids[counted])], int((doubtful & counted).sum())
     )
+
+
+def _glitches(atlas: Atlas) -> np.ndarray:
+    """Return the looks that are broken video: a stretch of one or two, with one other stretch before and after it."""
+    stretch = atlas.rows["stretch"]
+    glitch = np.zeros(len(stretch), bool)
+    solid = np.flatnonzero(np.bincount(stretch)[stretch] > 2)
+    for before, after in pairwise(solid):
+        if stretch[before] == stretch[after]:
+            glitch[before + 1 : after] = [shot.index > 0 for shot in atlas.shots[before + 1 : after]]  # not photos
+    return glitch
 
 
 def _twins(

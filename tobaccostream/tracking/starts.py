@@ -46,7 +46,7 @@ def starts(first: Landmarks, second: Landmarks, hints: Hints) -> Iterator[Start]
         if len(source) >= 4:
             yield _on_tops(first, second, expected, source, geometry.project(expected, source))
     source, target = fingerprints.matches(first.fingerprints, second.fingerprints)
-    if found := texture.consensus(source, target, second.size):
+    if found := texture.consensus(source, target, second.size, len(first.fingerprints[0])):
         yield Start(found[0], source[found[1]], target[found[1]], by_pattern=True)
 
 
@@ -60,7 +60,7 @@ def _from_known(expected: np.ndarray, source: np.ndarray, target: np.ndarray, se
 
 def _from_texture(first: Landmarks, second: Landmarks, ours: Texture, theirs: Texture) -> Iterator[Start]:
     source, target = texture.matches(ours, theirs)
-    if found := texture.consensus(source, target, second.size):
+    if found := texture.consensus(source, target, second.size, min(len(ours), len(theirs))):
         yield _on_tops(first, second, found[0], source[found[1]], target[found[1]])
 
 

@@ -7,9 +7,10 @@ from tobaccostream import geometry
 from tobaccostream.records import Frame, Size, Texture
 
 PIXELS = 230_000  # keypoints are found in a picture of this area
-KEYPOINTS = 700
+KEYPOINTS = 900
 LEAST_AGREEING = 14  # chance alone makes up to about 9 matches agree
 LARGEST_ZOOM = 3
+STILL_SHARE = 0.15
 
 
 def glance(frame: Frame) -> np.ndarray:
@@ -25,9 +26,10 @@ def read(small: np.ndarray, size: Size) -> Texture:
     if cv2.meanStdDev(grey)[1].item() < 2.5 or min(grey.shape) < 64:
         return Texture()
     # Even out contrast, or every keypoint lands on the sunlit side of a cloud's shadow.
+    grey = cv2.GaussianBlur(grey, (5, 5), 1)
     detail = cv2.subtract(grey, cv2.blur(grey, (25, 25)), dtype=cv2.CV_32F)
-    even = cv2.add(detail * 24 / (cv2.blur(abs(detail), (61, 61)) + 1.5), 128, dtype=cv2.CV_8U)
-    finder = cv2.ORB_create(KEYPOINTS, 1.3, 4, 16, 0, 2, cv2.ORB_FAST_SCORE, 25, 55)
+    even = cv2.add(detail * 24 / (cv2.blur(abs(detail), (17, 17)) + 1.5), 128, dtype=cv2.CV_8U)
+    finder = cv2.ORB_create(KEYPOINTS, 1.3, 4, 16, 0, 2, cv2.ORB_FAST_SCORE, 27, 35)
     keypoints, descriptors = finder.detectAndCompute(even, None)
     if len(keypoints) < LEAST_AGREEING:
         return Texture()
@@ -52,12 +54,15 @@ def matches(first: Texture, second: Texture) -> tuple[np.ndarray, np.ndarray]:
     return first.points[clear].astype(float), second.points[index[clear, 0]].astype(float)
 
 
-def consensus(source: np.ndarray, target: np.ndarray, size: Size) -> tuple[np.ndarray, np.ndarray] | None:
-    """Return the camera motion that most matches agree on, and which agree. None is "unknown", never "no motion"."""
+def consensus(source: np.ndarray, target: np.ndarray, size: Size, offered: int) -> tuple[np.ndarray, np.ndarray] | None:
+    """Return the camera motion that most matches agree on, and which agree. None is "unknown", never "no motion".
+
+    `offered` is how many points each picture had to match with.
+    """
     tolerance = 3 * blur_px(size)
     moved = np.linalg.norm(source - target, axis=1) > tolerance / 2
-    # A screen recording's controls and a lens's dirt stand still; believe them only if nothing else agrees.
-    for tried in (moved, np.ones_like(moved)) if not moved.all() else (moved,):
+    # A screen recording's controls and a lens's dirt stand still, so stillness needs much of the picture behind it.
+    for tried in (moved, np.ones_like(moved)) if (~moved).sum() > STILL_SHARE * offered else (moved,):
         if tried.sum() < LEAST_AGREEING:
             continue
         motion = cv2.findHomography(source[tried], target[tried], cv2.USAC_DEFAULT, tolerance, maxIters=2000)[0]
@@ -82,5 +87,5 @@ def _plausible(motion: np.ndarray, points: np.ndarray, tolerance: float) -> bool
 
 def motion_between(first: Texture, second: Texture, size: Size) -> np.ndarray | None:
     """Return the transform from the first picture's pixels to the second's, if they show the same ground."""
-    found = consensus(*matches(first, second), size)
+    found = consensus(*matches(first, second), size, min(len(first), len(second)))
     return found[0] if found else None

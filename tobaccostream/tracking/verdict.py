@@ -12,7 +12,7 @@ from tobaccostream.tracking.identities import CONFIRMING
 IN_ROW = 0.27  # the mean confidence that is enough in a row's empty place
 OFF_ROW = 0.68  # and that is needed away from the rows
 LEAST_PLANTS = 40  # fewer say too little about rows
-LEAST_SCATTERED, FAINT, SCATTERED = 6, 0.6, 0.55
+FAINT = 0.62  # a crop is more confident than this on the whole
 ORDERLY = 0.65  # how well the neighbours must agree on a direction for there to be rows
 
 
@@ -20,10 +20,8 @@ def accepted(xy: np.ndarray, confidence: np.ndarray) -> np.ndarray:
     """Return which of one stretch's tracks are plants."""
     plant = confidence >= CONFIRMING
     unsure = np.flatnonzero((confidence >= IN_ROW) & (confidence < OFF_ROW))
-    if plant.sum() >= LEAST_SCATTERED and np.median(confidence[plant]) < FAINT:
-        low, middle, high = np.quantile(lattice.spacing(xy[plant]), [0.25, 0.5, 0.75])
-        if high - low > SCATTERED * middle:
-            return confidence >= OFF_ROW  # faint finds at no regular spacing are trees or weeds, not a crop
+    if plant.any() and np.median(confidence[plant]) < FAINT and _scattered(xy[plant]):
+        return confidence >= OFF_ROW  # trees or weeds, not a crop
     if plant.sum() < LEAST_PLANTS or not len(unsure):
         return plant
     anchors = np.flatnonzero(plant)
@@ -44,3 +42,11 @@ def accepted(xy: np.ndarray, confidence: np.ndarray) -> np.ndarray:
     plant[unsure[orderly & (in_line >= 2)]] = True
     plant[unsure[orderly & (crowded | (near_line < 2))]] = False
     return plant
+
+
+def _scattered(xy: np.ndarray) -> bool:
+    """Whether the points are too few, or too unevenly spaced, to have been planted."""
+    if len(xy) < 6:
+        return True
+    low, middle, high = np.quantile(lattice.spacing(xy), [0.25, 0.5, 0.75])
+    return bool(high - low > 0.55 * middle)
