@@ -36,4 +36,6 @@ for name in catalogue.shipped():
 
 peer = YOLO("yolo11n.yaml")
 peer.model = weights.build("yolo11n").net  # untrained, so its NMS has nothing to do, which flatters it
-print(f"Ultralytics predict: {per_second(lambda: peer.predict(image, half=True, device=0, verbose=False)):.0f} frames/s")
+print(
+    f"Ultralytics predict: {per_second(lambda: peer.predict(image, half=True, device=0, verbose=False)):.0f} frames/s"
+)

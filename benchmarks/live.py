@@ -41,7 +41,9 @@ with tempfile.TemporaryDirectory() as scratch:
         threading.Thread(target=view, args=(current.key,), daemon=True).start()
     time.sleep(1)
     loop = ["-stream_loop", str(arguments.loops - 1)]
-    sender = subprocess.Popen(["ffmpeg", "-v", "error", "-re", *loop, "-i", arguments.video, "-c", "copy", "-f", "flv", url])
+    sender = subprocess.Popen(
+        ["ffmpeg", "-v", "error", "-re", *loop, "-i", arguments.video, "-c", "copy", "-f", "flv", url]
+    )
     while sender.poll() is None:
         time.sleep(0.02)
         memory.append(psutil.Process().memory_info().rss / 1e6)
@@ -55,7 +57,9 @@ with tempfile.TemporaryDirectory() as scratch:
 
 whole = tobaccostream.count(arguments.video).count
 print(f"live {count}, file {whole} ({count / whole - 1:+.1%}); {len(delays)} looks")
-print("arrival to result: median {:.2f} s, 95th percentile {:.2f} s".format(*np.quantile([*delays.values()], [0.5, 0.95])))
+print(
+    "arrival to result: median {:.2f} s, 95th percentile {:.2f} s".format(*np.quantile([*delays.values()], [0.5, 0.95]))
+)
 print("memory by fifths, MB:", [round(float(np.median(part))) for part in np.array_split(memory, 5)])
 if shown:
     print(f"preview: {(len(shown) - 2) / (shown[-1] - shown[1]):.1f} frames/s")

@@ -55,7 +55,9 @@ def prepare(folder: str, scratch: str, height: str, width: str) -> None:
 def true_count(video: Path) -> int | None:
     if video.with_name("truth.npz").exists():
         return int(np.load(video.with_name("truth.npz"))["owed"].sum())
-    return json.loads(video.with_suffix(".json").read_bytes())["plants"] if video.with_suffix(".json").exists() else None
+    return (
+        json.loads(video.with_suffix(".json").read_bytes())["plants"] if video.with_suffix(".json").exists() else None
+    )
 
 
 def compare(video: Path, model: str | None, peers: list[str], scratch: Path) -> None:

@@ -45,6 +45,11 @@ def test_a_frames_index_is_its_place_in_display_order(tmp_path, name, options):
     assert video.damage is None
 
 
+def test_hardware_decoding_is_used_where_it_exists_and_changes_no_frame(tmp_path):
+    frames = [frame for span in numbered(tmp_path / "plain.mp4").spans(cuda=True) for frame in span.walk()]
+    assert [number(frame) for frame in frames] == list(range(100))
+
+
 def test_a_threads_error_reaches_the_caller():
     def failing():
         yield 1

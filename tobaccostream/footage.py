@@ -17,6 +17,7 @@ from tobaccostream.storage import typed_path
 from tobaccostream.threads import threaded
 from tobaccostream.tracking.probes import Follower, Probe, keyed
 
+LIVE_PAUSE_S = 0.2  # a look is known to be one only at the next probe, so this is most of its delay
 MISSION_PHOTOS = 20  # this many photos were flown with overlap, and give each plant several looks
 PHOTO_WORTH_S = 2  # of video, for the progress bar
 
@@ -67,10 +68,10 @@ class Files:
             unplaced = [f"{unplaced[0]} So the plants have no latitude or longitude."]
         return self._damage() + unplaced
 
-    def probes(self) -> Iterator[Probe]:
+    def probes(self, cuda: bool) -> Iterator[Probe]:
         for video in self.videos:
             start_s, start_frames = self._done_s, self.frames
-            with closing(threaded(keyed(video.spans()), 1, "keys")) as spans:
+            with closing(threaded(keyed(video.spans(cuda)), 1, "keys")) as spans:
                 for probe in Follower().through(spans):
                     self._done_s, self.frames = start_s + probe.time_s, start_frames + probe.frame.shot.index + 1
                     yield probe
@@ -122,13 +123,14 @@ class Live:
             notes.append(f"Breaks in the link: {self.feed.breaks}. Ground flown only during one is not counted.")
         return notes + list(dict.fromkeys(each.error for each in self.feed.recorders if each.error))
 
-    def probes(self) -> Iterator[Probe]:
+    def probes(self, cuda: bool) -> Iterator[Probe]:
+        """A feed is small and must not lag, so it is decoded on the CPU whatever the device."""
         timer = threading.Timer(self._duration or 0, self._stop.set)
         timer.daemon = True
         if self._duration:
             timer.start()
         try:
-            yield from Follower().along(self.feed.frames())
+            yield from Follower(LIVE_PAUSE_S).along(self.feed.frames())
         finally:
             timer.cancel()
 

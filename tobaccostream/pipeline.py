@@ -46,7 +46,7 @@ class Counting:
         if self._plots and not self.footage.has_position:
             self.footage.close()
             raise InputError("A boundary needs GPS, and this footage has none. Put the .SRT beside the video.")
-        self.tracker, self.device = Tracker(), ""
+        self.tracker, self.device = Tracker(forgetful=self.footage.link is not None), ""
         self.seconds: dict[str, float] = defaultdict(float)
         self._horizon_frames = 0
         self._last_ids: deque[int] = deque([0], maxlen=3)
@@ -79,7 +79,9 @@ class Counting:
         yield replace(update, count=survey.count, frames=self.footage.frames, device=self.device, survey=survey)
 
     def _detected(self, album: Album) -> Iterator[Seen | tuple[()]]:
-        chosen = threaded(looks.choose(map(self._below_horizon, self.footage.probes())), 2, "decoder", idle=False)
+        chosen = threaded(
+            looks.choose(map(self._below_horizon, self.footage.probes(self._where != "cpu"))), 2, "decoder", idle=False
+        )
         with closing(chosen):
             plant_px = PHOTO_PLANT_PX if self.footage.few_pictures else VIDEO_PLANT_PX
             detector, waited = None, time.perf_counter()

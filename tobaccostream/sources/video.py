@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import av
+from av.codec.hwaccel import HWAccel
 
 from tobaccostream import limits
 from tobaccostream.errors import InputError
@@ -54,7 +55,9 @@ class Video:
 
     def _open(self) -> Any:
         try:
-            return av.open(f"file:{self.path}", options=FORMATS, metadata_errors="replace")
+            # An MP4's index says all that is needed, so FFmpeg is spared decoding a frame to find it out.
+            quick = {"skip_frame": "all"} if self.path.suffix.lower() in (".mp4", ".mov") else {}
+            return av.open(f"file:{self.path}", options=FORMATS | quick, metadata_errors="replace")
         except av.FFmpegError as error:
             raise InputError(_why_unreadable(self.path, error)) from error
 
@@ -90,11 +93,11 @@ class Video:
         except av.FFmpegError:
             self.damage = f"{self.name} could not be read to its end."
 
-    def spans(self) -> Iterator[Span]:
+    def spans(self, cuda: bool = False) -> Iterator[Span]:
         track = self.telemetry[0]
         with self._open() as container:
             stream = _picture_stream(container, self.path)
-            reader = _Reader(self, stream, track)
+            reader = _Reader(self, stream, track, cuda=cuda)
             runs = mapped(reader.with_key, map(reader.oriented, self._runs(container, stream)), limits.WORKERS)
             for run, following in itertools.pairwise(itertools.chain(runs, [None])):
                 assert run is not None
@@ -141,22 +144,28 @@ class Video:
 class _Reader:
     """The decoders of one pass: one a worker for lone key frames, and one that walks."""
 
-    def __init__(self, video: Video, stream: Any, track: telemetry.Telemetry, every_frame: bool = False) -> None:
+    def __init__(
+        self, video: Video, stream: Any, track: telemetry.Telemetry, every_frame: bool = False, cuda: bool = False
+    ) -> None:
         self.video, self.track, self.tick = video, track, float(stream.time_base)
         source = stream.codec_context
         self.codec, self.extradata, self.pixel_format = source.name, source.extradata, source.pix_fmt
-        self.source, source.thread_count = source, 1
+        self.source, source.thread_count, source.options = source, 1, {}
         self.turns: int | None = None
         self.lone = threading.local()
-        self.walker, self.walking = self._decoder(), False
+        self.walker, self.walking = self._decoder(cuda), False
         self.walker.thread_type, self.walker.thread_count = "AUTO", limits.WORKERS + 1
         # AVI stamps packets in decoding order, so there pictures are stamped as they come out, and none may be skipped.
         self.restamp = stream.container.format.name == "avi"
         self.unshown: deque[int] = deque()
         self.walker.skip_frame = "DEFAULT" if every_frame or self.restamp else "NONREF"
 
-    def _decoder(self) -> Any:
-        decoder: Any = av.CodecContext.create(self.codec, "r")
+    def _decoder(self, cuda: bool = False) -> Any:
+        """Ask for the card's decoder if `cuda`. Lone key frames never do: starting it costs more than they save."""
+        try:
+            decoder: Any = av.CodecContext.create(self.codec, "r", HWAccel("cuda") if cuda else None)
+        except (av.FFmpegError, RuntimeError, ValueError):
+            decoder = av.CodecContext.create(self.codec, "r")
         decoder.extradata, (decoder.width, decoder.height), decoder.thread_count = self.extradata, self.video.size, 1
         if self.pixel_format:
             decoder.pix_fmt = self.pixel_format

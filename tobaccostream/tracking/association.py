@@ -12,6 +12,7 @@ from tobaccostream.tracking.warp import Warp
 
 CUT_WEIGHT = 0.3  # of a sighting at the picture's edge, beside a whole one
 SLIVER = 0.5  # a cut box thinner than this share of its length shows less than half a plant
+WELL_KNOWN = 14  # sightings, of which the first are always in looks that are kept
 CARRIED = 0.12  # a track with less mean confidence is dead, and no longer carried from look to look
 
 
@@ -35,12 +36,23 @@ class Scene:
         sides = boxes.sides(found.boxes)
         cut = np.minimum(found.boxes[:, :2], size - found.boxes[:, 2:]) < 0.04 * sides
         found = found[~(cut & (sides < SLIVER * sides[:, ::-1])).any(1)]
+        self.first_track = len(identities.rows)  # tracks from this number on began here, or later
         self.view = InView(identities.add(len(found)), found.boxes, found.confidence)
         weight = np.where(is_whole(found.boxes, size), 1, CUT_WEIGHT) * self._legibility(found.boxes)
         identities.observe(self.view.track, weight, found.confidence)
 
     def tracks(self) -> np.ndarray:
         return self.identities.resolve(self.view.track)
+
+    def forget_the_known(self) -> bool:
+        """Free a look that shows hardly anything but well-known plants. Return whether it did."""
+        tracks = self.tracks()
+        known = self.identities.rows["sightings"][tracks] >= WELL_KNOWN
+        if not known.any() or (self.identities.rows["counted"][tracks] & ~known).sum() > 0.03 * known.sum():
+            return False
+        self.view = self.view[~known]
+        self.landmarks = self.landmarks.emptied()
+        return True
 
     def _legibility(self, found: np.ndarray) -> np.ndarray:
         """Return how far the detector can be believed about plants of these sizes."""
@@ -73,7 +85,9 @@ class Scene:
         established = self.identities.rows["counted"][theirs] & (inside > gate)
         found = np.zeros(len(theirs), bool)
         for _ in range(2):  # the second round gives a track whose nearest box was taken its next nearest
-            rows, partners = lattice.assign(landed[waiting], lattice.Neighbours(boxes.centres(self.view.box[free])), gate[waiting])
+            rows, partners = lattice.assign(
+                landed[waiting], lattice.Neighbours(boxes.centres(self.view.box[free])), gate[waiting]
+            )
             self.identities.merge(theirs[waiting[rows]], ours[free[partners]])
             found[waiting[rows]] = self.view.confidence[free[partners]] > 0
             waiting, free = np.delete(waiting, rows), np.delete(free, partners)

@@ -12,7 +12,7 @@ NEARBY = 80
 STRAIN = 0.04  # in heights: a link that misses by this much has closed a loop, and the map is solved again
 _ROW = np.dtype(
     [("pose", "f8", (3, 3)), ("normal", "f8", 3), ("stretch", "i4"), ("degrees", "f8", 2), ("reach", "f8"),
-     ("flat", "f8", (3, 3)), ("size", "f8", 2), ("weight", "f8")]
+     ("flat", "f8", (3, 3)), ("size", "f8", 2), ("weight", "f8"), ("retired", "?")]
 )  # fmt: skip
 
 
@@ -37,7 +37,7 @@ class Atlas:
         self.rows = self._store[: look + 1]
         reach = np.hypot(*shot.size) / 2 / shot.focal_px
         flat = ground.flattening(shot, ground.AHEAD)
-        self.rows[look] = (np.eye(3), np.zeros(3), look, (shot.fix.lat, shot.fix.lon), reach, flat, shot.size, 0)
+        self.rows[look] = (np.eye(3), np.zeros(3), look, (shot.fix.lat, shot.fix.lon), reach, flat, shot.size, 0, False)
         return look
 
     def normal(self, look: int) -> np.ndarray | None:
@@ -86,7 +86,7 @@ class Atlas:
         height = np.hypot(rows["pose"][:, 0, 0], rows["pose"][:, 1, 0])
         apart = np.linalg.norm(rows["pose"][:, :2, 2] - pose[:2, 2], axis=1)
         apart /= rows["reach"] * height + reach * np.hypot(*pose[:2, 0])
-        close = np.flatnonzero((rows["stretch"] == stretch) & (apart < 1.5))
+        close = np.flatnonzero((rows["stretch"] == stretch) & (apart < 1.5) & ~rows["retired"])
         return close[np.argsort(apart[close], kind="stable")]
 
     def overlapping(self, look: int, spots: np.ndarray) -> dict[int, np.ndarray]:

@@ -40,6 +40,20 @@ class Identities:
         parent[tracks] = roots
         return roots
 
+    def compact(self, start: int, tracks: np.ndarray) -> np.ndarray:
+        """Free the rows from `start` on that have merged into others. `tracks` must be all that refer to them.
+
+        Return the tracks' new numbers.
+        """
+        tracks = self.resolve(tracks)
+        kept = np.unique(tracks[tracks >= start])
+        end = start + len(kept)
+        self._store[start:end] = self._store[kept]
+        self._store[end : len(self.rows)] = np.zeros(1, _ROW)
+        self.rows = self._store[:end]
+        self.rows["parent"][start:] = np.arange(start, end)
+        return np.where(tracks >= start, start + np.searchsorted(kept, tracks), tracks)
+
     def observe(self, tracks: np.ndarray, weight: np.ndarray, confidence: np.ndarray | None = None) -> None:
         """Record one look at each track: a sighting with its confidence, or else a miss."""
         np.add.at(self.rows["views"], tracks, weight)

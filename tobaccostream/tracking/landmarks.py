@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from tobaccostream import boxes, geometry, lattice
-from tobaccostream.records import Look
+from tobaccostream.records import Detections, Look
 from tobaccostream.tracking import fingerprints
 
 ANCHOR_CONFIDENCE = 0.4
@@ -25,6 +25,11 @@ class Landmarks:
         self.plant_px = float(np.median(self.diameters)) if len(found) else 0.0
         crowding = np.median(lattice.spacing(self.points) / self.diameters) if len(found) > 3 else np.inf
         self._gate = min(0.8, 0.55 * crowding)
+
+    def emptied(self) -> "Landmarks":
+        empty = Landmarks(Look(self.shot, Detections()))
+        empty.plant_px = self.plant_px
+        return empty
 
     def gate(self, diameters: np.ndarray) -> np.ndarray:
         """Return how far from its predicted place a plant may be found: under a step of the row."""

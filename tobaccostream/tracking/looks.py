@@ -11,6 +11,7 @@ from tobaccostream.tracking.probes import Probe
 
 LONGEST_STRIDE = 0.3  # share of new ground between looks; lower gives each plant more looks and takes longer
 OWN_GROUND = 0.006  # a probe with this much ground that its neighbours miss is a look: a corner, a turn, a rim
+GLIMPSE_S, GLIMPSED_GROUND = 0.8, 0.05  # unless that ground passes in a moment, as the corners do in a turn
 LOST_PAUSE_S = 0.45  # between looks while the camera cannot be followed
 
 
@@ -25,7 +26,8 @@ def choose(probes: Iterable[Probe]) -> Iterator[Probe]:
         others = [(np.linalg.inv(probe.step), look.frame.shot.size)]
         if later and later.step is not None:
             others.append((later.step, later.frame.shot.size))
-        return coverage.unseen(probe.frame.shot.size, others) > OWN_GROUND
+        glimpsed = len(others) > 1 and later and 0 < later.time_s - look.time_s < GLIMPSE_S
+        return coverage.unseen(probe.frame.shot.size, others) > (GLIMPSED_GROUND if glimpsed else OWN_GROUND)
 
     def stride(step: np.ndarray, probe: Probe) -> float:
         assert look is not None

@@ -52,7 +52,8 @@ def keyed(spans: Iterable[Span]) -> Iterator[tuple[Span, Probe | None]]:
 class Follower:
     """Turns spans into probes: from key frame to key frame where they cover the ground, frame by frame where not."""
 
-    def __init__(self) -> None:
+    def __init__(self, longest_pause_s: float = LONGEST_PAUSE_S) -> None:
+        self.longest_pause_s = longest_pause_s
         self.last: Probe | None = None
         self.pause_s = 0.1
 
@@ -92,7 +93,7 @@ class Follower:
         if self.last and probe.step is not None:
             travel = coverage.unseen(probe.frame.shot.size, [(np.linalg.inv(probe.step), self.last.frame.shot.size)])
             wanted_s = PROBE_TRAVEL * (probe.time_s - self.last.time_s) / max(travel, 1e-3)
-            self.pause_s = min(wanted_s, LONGEST_PAUSE_S)
+            self.pause_s = min(wanted_s, self.longest_pause_s)
         self.last = probe
         return probe
 

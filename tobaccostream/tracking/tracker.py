@@ -1,6 +1,7 @@
 """Take looks one by one, tie each to the earlier looks of the same ground, and keep the count."""
 
 import copy
+from dataclasses import replace
 
 import numpy as np
 
@@ -23,7 +24,9 @@ LEAST_SPOTS = 3  # new plants and points of the grid, that make a revisit worth 
 
 
 class Tracker:
-    def __init__(self) -> None:
+    def __init__(self, forgetful: bool = False) -> None:
+        """A `forgetful` tracker frees the looks of ground that it knows well, as a feed with no end needs."""
+        self.forgetful = forgetful
         self.identities, self.atlas, self.camera = Identities(), Atlas(), CameraFilter()
         self.scenes: list[Scene] = []
         self._search_turn = 0
@@ -69,6 +72,10 @@ class Tracker:
             self.identities.judge(self.scenes[number - 1].view.track, in_view=number == 0)
             self.camera.forget()
         self.camera.update(look.shot.time_s, self.atlas.rows["pose"][number].copy())
+        if (moved == number).all():  # otherwise earlier looks have learnt of this one's tracks
+            scene.view = replace(scene.view, track=self.identities.compact(scene.first_track, scene.view.track))
+        if self.forgetful and number > RECENT:
+            self.atlas.rows["retired"][number - RECENT - 1] = self.scenes[number - RECENT - 1].forget_the_known()
 
     def _link(self, first: int, second: int, expected: np.ndarray | None, followed: bool = False) -> np.ndarray | None:
         """Register two looks and merge their plants. Return the looks that changed stretch, or None on failure."""
@@ -93,7 +100,7 @@ class Tracker:
     def _search(self, number: int) -> np.ndarray:
         """Try a few looks of other stretches: the nearest by GPS, or else the next few of a sweep through them all."""
         stretch = self.atlas.rows["stretch"]
-        others = np.flatnonzero(stretch != stretch[number])
+        others = np.flatnonzero((stretch != stretch[number]) & ~self.atlas.rows["retired"])
         if not len(others):
             return others
         metres = self.atlas.metres_from(number)[others]
@@ -114,7 +121,7 @@ class Tracker:
         show is tied to an older look as well, which mends an earlier failure.
         """
         scene, atlas = self.scenes[number], self.atlas
-        new = np.flatnonzero((scene.tracks() == scene.view.track) & (scene.view.confidence >= CONFIRMING))
+        new = np.flatnonzero((scene.tracks() >= scene.first_track) & (scene.view.confidence >= CONFIRMING))
         spots = np.vstack([boxes.centres(scene.view.box[new]), geometry.grid(scene.shot.size, *GRID)])
         depth = atlas.overlapping(number, spots)
         needs = np.ones((2, len(spots)), bool)  # a link to any look, and a link to an older one
@@ -139,7 +146,8 @@ class Tracker:
                 settle(other)
         # New plants on ground that the map says was seen before, but that no link reached, may be doubles.
         untied = needs[0] & (np.max(failed, 0) > 0) if failed else np.zeros(len(spots), bool)
-        self.identities.rows["doubtful"][scene.view.track[new]] = untied[: len(new)]
+        tracks = scene.tracks()[new]
+        self.identities.rows["doubtful"][tracks] = untied[: len(new)] & (tracks >= scene.first_track)
 
     def _look_back(self, number: int, born: np.ndarray) -> None:
         """A new track was missed by every tied look that had its place in view."""
