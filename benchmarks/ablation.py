@@ -47,5 +47,6 @@ titles = ["Network", "Seed", "Parameters", "GFLOPs", "ms", *(f"mAP50, {path}" fo
 print(f"| {' | '.join(titles)} |\n{'|---' * len(titles)}|")
 for (architecture, seed), folder in zip(RUNS, folders) if sets else ():
     scores = [evaluation.evaluate(pictures, folder / MODEL, device) for pictures in sets]
-    cost = f"{scores[0]['parameters'] / 1e6:.2f} M | {scores[0]['gflops']:.1f} | {milliseconds(folder / MODEL, device):.1f}"
+    ms = milliseconds(folder / MODEL, device)
+    cost = f"{scores[0]['parameters'] / 1e6:.2f} M | {scores[0]['gflops']:.1f} | {ms:.1f}"
     print(f"| {architecture} | {seed} | {cost} | " + " | ".join(f"{each['map50']:.3f}" for each in scores) + " |")

@@ -12,6 +12,7 @@ from tobaccostream.detection import runtimes, tiles
 from tobaccostream.networks import weights
 from tobaccostream.sources.video import Video
 from tobaccostream.storage import bundled
+
 from ultralytics import YOLO  # isort: skip (after `networks`, which turns its calls home off)
 
 

@@ -22,6 +22,7 @@ import numpy as np  # noqa: E402
 import torch  # noqa: E402
 
 import tobaccostream.networks  # noqa: E402, F401 (imports Ultralytics with its calls home turned off)
+
 from ultralytics import YOLO  # noqa: E402  # isort: skip
 
 model, size = YOLO(sys.argv[3], task="detect"), [int(each) for each in sys.argv[4:6]]

@@ -162,6 +162,17 @@ def test_an_interrupted_count_leaves_a_whole_result_or_none(spawn, number):
     assert "Traceback" not in Path("log").read_text()
 
 
+def test_too_many_plants_are_refused(capsys, monkeypatch):
+    monkeypatch.setattr("tobaccostream.limits.PLANTS", 20)
+    assert "over the limit of 20 plants" in refusal(capsys, SAMPLE)
+
+
+def test_a_photo_cut_short_makes_the_count_incomplete():
+    ffmpeg("-i", SAMPLE, "-vf", "fps=1", "-frames:v", 3, "-q:v", 2, "%d.jpg")
+    Path("2.jpg").write_bytes(Path("2.jpg").read_bytes()[:30_000])
+    assert main([".", "--out", "out"]) == 3 and "2.jpg" in " ".join(summary_in(Path("out"))["warnings"])
+
+
 def test_a_full_disk_leaves_nothing_half_written(capsys, monkeypatch):
     write = Path.write_bytes
 

@@ -79,6 +79,7 @@ def test_plants_keep_their_ids_through_seconds_of_black_and_of_noise(drawn, tmp_
 
     survey = flown(drawn, flight, tmp_path, broken)
     assert survey.summary["stretches"] == 1 and scored(survey, flight).doubled <= 1 and survey.reliable
+    assert "blank for 2 s" in " ".join(survey.summary["warnings"])
 
 
 def test_frames_with_the_horizon_are_left_out(drawn, tmp_path):
@@ -96,7 +97,12 @@ def test_take_off_and_landing_count_nothing_twice(drawn, tmp_path):
 
 
 def test_conditions_split_the_flight_and_redetection_follows_recall(drawn, tmp_path):
-    route = [Waypoint(12, 3, 6), Waypoint(12, 10, 6), Waypoint(12, 11, 6, 0, 38, 0.8), Waypoint(12, 16, 6, 0, 38, 0.8)]
+    route = [
+        Waypoint(12, 3, 6),
+        Waypoint(12, 10, 6),
+        Waypoint(12, 11, 6, 0, 38, 0.86),
+        Waypoint(12, 16, 6, 0, 38, 0.86),
+    ]
     flight = Flight(route, 2, SIZE, rate=15)
     survey = flown(drawn, flight, tmp_path)
     found = {(row["kind"], row["condition"]): row for row in survey.summary["conditions"]}
@@ -130,7 +136,8 @@ def test_a_video_with_no_plants_counts_zero_and_says_so(tmp_path, kind):
     bare = field.Planting((12, 16), np.empty((0, 2)), np.empty(0), np.empty((0, 2)))
     flight = Flight([Waypoint(6, 4, 6), Waypoint(6, 9, 6)], 3, SIZE, rate=15)
     survey = flown(field.draw(bare, 100, 1), flight, tmp_path, lambda _, image: image * np.uint8(kind == "soil"))
-    assert survey.count == 0 and "No tobacco plants were found." in survey.summary["warnings"]
+    assert survey.count == 0 and "No tobacco plants were found" in survey.summary["warnings"][-1]
+    assert survey.reliable == (kind == "soil")
 
 
 def test_two_videos_of_one_flight_count_as_one(counted, tmp_path):

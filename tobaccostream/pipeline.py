@@ -6,6 +6,7 @@ from collections import defaultdict, deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,8 @@ from tobaccostream.errors import InputError
 from tobaccostream.footage import open_footage
 from tobaccostream.options import Options, PathLike
 from tobaccostream.outputs.album import Album
-from tobaccostream.records import Look, Run, Sighted, Survey, Texture, Update
+from tobaccostream.records import Look, Run, Sighted, Survey, Update
+from tobaccostream.screening import Screen, window
 from tobaccostream.storage import typed_path
 from tobaccostream.threads import threaded
 from tobaccostream.tracking import looks
@@ -27,7 +29,6 @@ from tobaccostream.tracking.settling import settle
 from tobaccostream.tracking.tracker import Tracker
 
 Seen = tuple[Look, np.ndarray, float | None]  # with the picture that the network saw, and when it arrived
-HIGHEST_RAY_DEG = 86  # from the vertical: a picture that reaches this high shows the horizon
 
 
 class Counting:
@@ -48,7 +49,7 @@ class Counting:
             raise InputError("A boundary needs GPS, and this footage has none. Put the .SRT beside the video.")
         self.tracker, self.device = Tracker(forgetful=self.footage.link is not None), ""
         self.seconds: dict[str, float] = defaultdict(float)
-        self._horizon_frames = 0
+        self._screen = Screen()
         self._last_ids: deque[int] = deque([0], maxlen=3)
 
     def stop(self) -> None:
@@ -57,32 +58,19 @@ class Counting:
     def updates(self) -> Generator[Update, None, None]:
         """Yield after each look, and ten times a second between looks. The last update has the survey."""
         update, advisor = Update(0, 0, 0, ""), Advisor()
-        with closing(Album()) as album, closing(self.footage):
-            with closing(threaded(self._detected(album), 2, "detector", idle=())) as results:
-                try:
-                    for result in results:
-                        if result:
-                            update = self._track(update, advisor, *result)
-                        footage = self.footage
-                        update = replace(
-                            update,
-                            progress=footage.progress,
-                            frames=footage.frames,
-                            link=footage.link,
-                            device=self.device,
-                        )
-                        yield update
-                except BaseException:
-                    self.stop()
-                    raise
+        with closing(Album()) as album, closing(self.footage) as footage:
+            with self._stage(self._detected(album), "detector", idle=()) as results:
+                for result in results:
+                    if result:
+                        update = self._track(update, advisor, *result)
+                    update = replace(update, progress=footage.progress, frames=footage.frames, link=footage.link)
+                    yield replace(update, device=self.device)
             survey = self.survey(self.tracker, album)
         yield replace(update, count=survey.count, frames=self.footage.frames, device=self.device, survey=survey)
 
     def _detected(self, album: Album) -> Iterator[Seen | tuple[()]]:
-        chosen = threaded(
-            looks.choose(map(self._below_horizon, self.footage.probes(self._where != "cpu"))), 2, "decoder", idle=False
-        )
-        with closing(chosen):
+        probes = map(self._screen, self.footage.probes(self._where != "cpu"))
+        with self._stage(looks.choose(probes), "decoder", idle=False) as chosen:
             plant_px = PHOTO_PLANT_PX if self.footage.few_pictures else VIDEO_PLANT_PX
             detector, waited = None, time.perf_counter()
             for probe in chosen:
@@ -97,23 +85,17 @@ class Counting:
                     with self._timed("report"):
                         album.add(probe.glance, seen.image)
                         quality = conditions.measure(seen.image)
-                    look = Look(probe.frame.shot, seen.found, probe.texture, seen.scale, probe.step, quality)
+                    look = Look(
+                        probe.frame.shot,
+                        seen.found,
+                        probe.texture,
+                        seen.scale,
+                        probe.step,
+                        quality,
+                        window(probe.glance),
+                    )
                     yield look, seen.image, probe.frame.arrived
                     waited = time.perf_counter()
-
-    def _below_horizon(self, probe: Probe) -> Probe:
-        """Blank a probe that shows the horizon: its far plants cannot be told apart or placed."""
-        shot = probe.frame.shot
-        top_deg = shot.fix.pitch_deg + 90 + np.degrees(np.arctan(shot.size[1] / 2 / shot.focal_px))
-        # Some drones record a pitch of exactly 0 whatever the gimbal does, so then the picture decides.
-        if (
-            conditions.shows_horizon(probe.glance)
-            if np.isnan(top_deg) or not shot.fix.pitch_deg
-            else top_deg > HIGHEST_RAY_DEG
-        ):
-            self._horizon_frames += 1
-            return replace(probe, texture=Texture(), step=None, still=False)
-        return probe
 
     def _track(self, update: Update, advisor: Advisor, look: Look, image: np.ndarray, arrived: float | None) -> Update:
         with self._timed("track"):
@@ -136,15 +118,13 @@ class Counting:
         from tobaccostream.agronomy import assessment, georeference
         from tobaccostream.outputs import gallery
 
-        options, notes = self.options, self.footage.warnings()
+        options, notes, doubts = self.options, self.footage.warnings() + self._screen.warnings(), []
         if not tracker.scenes:
             if not self.footage.frames:
                 raise InputError(next(iter(notes)) if self.footage.link is None and notes else "No picture arrived.")
             tracker.add(looks.nothing(self.footage.names[0]))
-            notes.append("No frame showed ground that could be searched.")
+            doubts.append("No frame showed ground that could be searched.")
             album = None
-        if self._horizon_frames:
-            notes.append("Frames that show the horizon were left out. Point the camera further down.")
         with self._timed("map"):
             field_map = georeference.place(settle(tracker), options.height)
             if options.row_spacing:
@@ -158,6 +138,7 @@ class Counting:
             sources=self.footage.names,
             complete=self.footage.complete and not interim,
             warnings=notes,
+            doubts=doubts,
             model=catalogue.about(self.weights),
             device=self.device,
             seconds={stage: round(value, 3) for stage, value in seconds.items()},
@@ -166,6 +147,16 @@ class Counting:
         )
         survey = assessment.assess(field_map, run)
         return replace(survey, gallery=gallery.make(survey, album)) if album else survey
+
+    @contextmanager
+    def _stage(self, items: Iterator[Any], name: str, idle: object) -> Iterator[Iterator[Any]]:
+        """Run a stage in its thread. Leaving early stops the source first, as a live one would never end."""
+        with closing(threaded(items, 2, name, idle)) as results:
+            try:
+                yield results
+            except BaseException:
+                self.stop()
+                raise
 
     @contextmanager
     def _timed(self, stage: str) -> Iterator[None]:

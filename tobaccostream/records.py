@@ -111,6 +111,7 @@ class Look:
     scale: float = 1  # of the picture that the network saw
     step: np.ndarray | None = None  # carries the previous look's pixels here, if the camera was followed between
     quality: Quality = Quality()
+    window: tuple[float, ...] = (0, 0, 1, 1)  # the part between any black bars, in shares of the picture
 
 
 @dataclass(frozen=True)
@@ -182,6 +183,7 @@ class Run:
     sources: list[str]
     complete: bool = True
     warnings: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)  # warnings that make the count unreliable
     model: dict[str, Any] = field(default_factory=dict)
     device: str = ""
     seconds: dict[str, float] = field(default_factory=dict)

@@ -11,6 +11,7 @@ from tobaccostream.lattice import NONE, Neighbours
 from tobaccostream.records import FieldMap, Gallery, Listed, Places, Run, Survey
 
 FORMAT_VERSION = 1
+NOTHING_FOUND = "No tobacco plants were found. If there are some, fly lower, with the camera pointing down."
 SQUARE_METRES = {"ha": 10_000, "mu": 10_000 / 15, "acre": 4046.8564}
 
 
@@ -67,7 +68,7 @@ def assess(counted: FieldMap, run: Run, gallery: Gallery | None = None) -> Surve
         "unreliable_because": reasons,
         "possible_doubles": field_map.possible_doubles,
         "stretches": trust.stretches(field_map),
-        "warnings": reasons + run.warnings + ([] if len(plants) else ["No tobacco plants were found."]),
+        "warnings": reasons + run.warnings + ([] if len(plants) else [NOTHING_FOUND]),
         **whole,
         "area_covered_ha": round(seen.area / 1e4, 4) if seen else None,
         "scale_from": field_map.scale_from,

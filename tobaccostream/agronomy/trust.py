@@ -14,7 +14,7 @@ ROWS_EXPECTED = 60  # plants, from which a crop without rows is suspect
 
 def doubts(field_map: FieldMap, run: Run, has_rows: bool) -> list[str]:
     """Return each reason that the count is unreliable."""
-    plants, views, reasons = field_map.plants, field_map.views, []
+    plants, views, reasons = field_map.plants, field_map.views, list(run.doubts)
     if not run.complete:
         reasons.append("The flight was not counted to its end.")
     if not len(plants):

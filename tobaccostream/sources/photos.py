@@ -68,6 +68,10 @@ def _degrees(gps: dict, tag: int) -> float:
 def read_pixels(path: Path) -> np.ndarray:
     """Return the upright picture as BGR."""
     describe(path)
+    return _decoded(path)
+
+
+def _decoded(path: Path) -> np.ndarray:
     image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)
     if image is None:
         raise InputError(f"{path} is damaged and cannot be decoded.")
@@ -106,6 +110,6 @@ class Photos:
         start = self.photos[0].taken
         time_s = (photo.taken - start).total_seconds() if photo.taken and start else 0
         try:
-            return still(read_pixels(photo.path), photo.name, time_s, photo.fix)
+            return still(_decoded(photo.path), photo.name, time_s, photo.fix)
         except InputError:
             return None

@@ -33,12 +33,12 @@ class Scene:
         self.landmarks, self.identities = Landmarks(look), identities
         self.reliability = 1.0  # what a miss here is worth: little in a look that misses many known plants
         found, size = look.found, look.shot.size
-        sides = boxes.sides(found.boxes)
-        cut = np.minimum(found.boxes[:, :2], size - found.boxes[:, 2:]) < 0.04 * sides
+        sides, self._window = boxes.sides(found.boxes), np.tile(size, 2) * look.window
+        cut = np.minimum(found.boxes[:, :2] - self._window[:2], self._window[2:] - found.boxes[:, 2:]) < 0.04 * sides
         found = found[~(cut & (sides < SLIVER * sides[:, ::-1])).any(1)]
         self.first_track = len(identities.rows)  # tracks from this number on began here, or later
         self.view = InView(identities.add(len(found)), found.boxes, found.confidence)
-        weight = np.where(is_whole(found.boxes, size), 1, CUT_WEIGHT) * self._legibility(found.boxes)
+        weight = np.where(self._is_whole(found.boxes), 1, CUT_WEIGHT) * self._legibility(found.boxes)
         identities.observe(self.view.track, weight, found.confidence)
 
     def tracks(self) -> np.ndarray:
@@ -60,7 +60,10 @@ class Scene:
         return np.interp(seen_px, [5, 11, 64, 120], [0.2, 1, 1, 0.1])
 
     def miss_weight(self, found: np.ndarray) -> np.ndarray:
-        return self.reliability * is_whole(found, self.shot.size) * self._legibility(found)
+        return self.reliability * self._is_whole(found) * self._legibility(found)
+
+    def _is_whole(self, found: np.ndarray) -> np.ndarray:
+        return is_whole(found - np.tile(self._window[:2], 2), self._window[2:] - self._window[:2])
 
     def in_common(self, other: "Scene") -> tuple[np.ndarray, np.ndarray]:
         """Return where each look detected, whole, the tracks that both are known to hold."""

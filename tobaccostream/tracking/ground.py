@@ -85,7 +85,7 @@ def plumb_line(shot: Shot, normal: np.ndarray, travels: np.ndarray) -> np.ndarra
     Without a recorded pitch, it is the tilt at which the drone's moves were level and the ground nearly so.
     """
     tilt = np.radians(shot.fix.pitch_deg + 90)
-    if np.isnan(tilt):
+    if not abs(tilt - np.arctan2(normal[1], normal[2])) < np.radians(50):  # unknown, or not this picture's
         along = np.array([-normal[2], normal[1]])
         level = np.linalg.eigh(travels[:, 1:].T @ travels[:, 1:] + 0.003 * np.outer(along, along))[1][:, 0]
         tilt = np.arctan(level[0] / (level[1] or 1e-9))

@@ -1,5 +1,6 @@
 """Bad weather and bad video, laid over a picture: for augmentation, and for the robustness table."""
 
+import string
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -82,6 +83,16 @@ def compression(picture: Labelled, rng: np.random.Generator) -> Labelled:
     return replace(picture, image=cv2.imdecode(packed, cv2.IMREAD_COLOR))
 
 
+def lettering(picture: Labelled, rng: np.random.Generator) -> Labelled:
+    """A flight app's figures, as a screen recording has them. In a line and evenly spaced, they pass for a row."""
+    image, letters = picture.image.copy(), list(string.ascii_letters + string.digits * 3 + "%/.:      ")
+    for x, y in rng.uniform((-0.3, 0), (0.5, 1), (rng.integers(1, 3), 2)) * picture.size:
+        colour, size = rng.integers(190, 256, 3).tolist(), _unit(picture) * rng.uniform(0.015, 0.05)
+        text = "".join(rng.choice(letters, 24))
+        cv2.putText(image, text, (int(x), int(y)), cv2.FONT_HERSHEY_SIMPLEX, size, colour, int(rng.integers(1, 3)))
+    return replace(picture, image=image)
+
+
 CORRUPTIONS: dict[str, Corruption] = {
-    change.__name__: change for change in (glare, backlight, cloud, fog, rain, blur, tilt, flat, compression)
+    change.__name__: change for change in (glare, backlight, cloud, fog, rain, blur, tilt, flat, lettering, compression)
 }

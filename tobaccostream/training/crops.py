@@ -14,7 +14,7 @@ PLANT_PX = (12, 46)  # sizes that the network learns well
 OVERSIZE_PX = (46, 110)  # sizes that it learns well enough to tell the scale search to zoom out
 CHANCES = {
     "glare": 0.07, "backlight": 0.07, "cloud": 0.12, "fog": 0.12, "rain": 0.03,
-    "blur": 0.1, "flat": 0.08, "compression": 0.25,
+    "blur": 0.1, "flat": 0.1, "lettering": 0.04, "compression": 0.25,
 }  # fmt: skip
 
 

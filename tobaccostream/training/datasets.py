@@ -105,10 +105,10 @@ def _masks(root: Path, entry: dict[str, Any], picture: Labelled) -> np.ndarray |
 def _tags(path: Path, pictures: list[Labelled]) -> dict[str, dict[str, str]]:
     """Read a table whose `image` column names a picture or a folder, and whose other columns are tags."""
     try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
+        lines = path.read_text(encoding="utf-8-sig").splitlines(keepends=True)
     except UnicodeDecodeError as error:
         raise InputError(f'{path} is not UTF-8. Save it as "CSV UTF-8".') from error
-    cells = [{cell.strip(' "').casefold() for cell in re.split("[,;\t]", line)} for line in lines]
+    cells = [{cell.strip(' "\n').casefold() for cell in re.split("[,;\t]", line)} for line in lines]
     start = next((number for number, line in enumerate(cells) if "image" in line), None)
     if start is None:
         raise InputError(f"{path} needs a column named `image`.")
