@@ -19,7 +19,7 @@ def run(arguments: Namespace) -> int:
     state: dict[str, float | None] = {}
     layout = "{desc} {percentage:3.0f}%|{bar}| {remaining} left"
     with tqdm(
-        total=1.0, bar_format=layout, leave=False, mininterval=0.5 if sys.stderr.isatty() else 30, delay=1
+        total=1.0, bar_format=layout, leave=False, miniters=0, mininterval=0.5 if sys.stderr.isatty() else 30, delay=1
     ) as bar:
         for number, state in enumerate(train(typed_path(arguments.data), folder, recipe, device, arguments.resume)):
             if not number:
