@@ -33,7 +33,7 @@ def milliseconds(weights: Path, device: str) -> float:
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folder", type=Path)
 parser.add_argument("sets", nargs="*", type=Path)
-parser.add_argument("--steps", type=int, default=400)
+parser.add_argument("--steps", type=int, default=300)
 arguments = parser.parse_args()
 device, recipe = runtimes.choose_device(None)[0], Path(__file__).parents[1] / "models" / "recipe.yaml"
 folders = [arguments.folder / f"{architecture}-{seed}" for architecture, seed in RUNS]

@@ -139,7 +139,7 @@ def test_a_forgetful_tracker_stops_growing_on_ground_that_it_knows():
     assert_right(scored(settle(tracker), FIELD, {"flight": flight}, looks))
 
 
-def test_a_plant_at_the_edge_counts_if_half_of_it_shows():
+def test_a_plant_at_the_edge_counts_if_enough_of_it_shows():
     found = Detections(np.array([[0, 50, 24, 80], [0, 150, 10, 180], [90, 90, 120, 120.0]]), np.full(3, 0.9))
     plants = mapped([Look(Shot("a", 0, 0, (640, 480)), found, Texture())]).plants
     assert sorted(plants.box[:, 2]) == [24, 120]

@@ -136,7 +136,7 @@ def test_average_precision_is_cocos(pictures, seed):
     ]
     judge = COCOeval(truth, truth.loadRes(np.array(rows)), "bbox")
     judge.evaluate(), judge.accumulate(), judge.summarize()
-    ours = metrics.scores([metrics.mark(each, picture.boxes) for each, picture in zip(found, pictures)], 0.5)
+    ours = metrics.scores([metrics.mark(each, each, picture.boxes) for each, picture in zip(found, pictures)])
     assert (ours["map50_95"], ours["map50"]) == pytest.approx(judge.stats[:2], abs=1e-4)
 
 

@@ -13,6 +13,7 @@ VIDEO_PLANT_PX = 20  # smaller is quicker, by the square, and finds fewer of the
 PHOTO_PLANT_PX = 28  # a photo may be a plant's only look
 LEAST_CONFIDENCE = 0.2  # weaker boxes are not even evidence
 SURE = 0.5
+FEW = 4  # sure plants, under which the scale may be wrong
 ENOUGH = 12  # sure plants that settle the scale
 COARSEST_PX = 200
 CHEAP_PX = 400  # a picture this small costs next to nothing, so a few large plants get more pixels
@@ -49,14 +50,15 @@ class Detector:
     def __call__(self, frame: Frame, plant_px: float) -> Pass:
         width = frame.shot.size[0]
         best = self._pass(frame, self._width / width) if self._width else None
-        if best is None or (len(best.sure) < ENOUGH and self._rest <= 0):
+        if best is None or (len(best.sure) < FEW and self._rest <= 0):
             best, self._rest = self._search(frame, best), SEARCH_EVERY
         self._rest -= 1
         for _ in range(3):
             if not len(best.sure):
                 return best
             wanted = self._suited(best, frame, plant_px)
-            if 0.85 < wanted / best.scale < 1.3 or (len(best.sure) < 3 and self._width):
+            slack = 1 if len(best.sure) >= ENOUGH or not self._width else 1.25  # a few plants measure it roughly
+            if 0.85 / slack < wanted / best.scale < 1.3 * slack or (len(best.sure) < 3 and self._width):
                 break
             best = self._pass(frame, wanted)
         drifted = len(best.sure) >= ENOUGH and not 0.85 < wanted / best.scale < 1.12
@@ -82,7 +84,7 @@ class Detector:
         whole = geometry.margin(sure.reshape(-1, 2, 2), size).min(1) > 1
         typical = np.quantile(boxes.diameters(sure[whole] if whole.any() else sure), 0.35)
         typical = min(typical, max(np.median(lattice.spacing(boxes.centres(sure))) * 0.8, typical / 2))
-        scale = max(plant_px / typical, min(CHEAP_PX / max(size), 1.7 * plant_px / typical))
+        scale = max(plant_px / typical, min(CHEAP_PX / max(size), 1.3 * plant_px / typical))
         scale = min(scale, LARGEST_SCALE, np.sqrt(LARGEST_PIXELS / np.prod(size)))
         return float(2 ** (np.round(np.log2(scale) * 6) / 6))  # few distinct sizes: each new one costs a compilation
 

@@ -11,7 +11,7 @@ from tobaccostream.tracking.landmarks import ANCHOR_CONFIDENCE, Landmarks, is_wh
 from tobaccostream.tracking.warp import Warp
 
 CUT_WEIGHT = 0.3  # of a sighting at the picture's edge, beside a whole one
-SLIVER = 0.5  # a cut box thinner than this share of its length shows less than half a plant
+SLIVER = 0.4  # the share of a plant that must be inside the picture
 WELL_KNOWN = 14  # sightings, of which the first are always in looks that are kept
 CARRIED = 0.12  # a track with less mean confidence is dead, and no longer carried from look to look
 
@@ -35,7 +35,12 @@ class Scene:
         found, size = look.found, look.shot.size
         sides, self._window = boxes.sides(found.boxes), np.tile(size, 2) * look.window
         cut = np.minimum(found.boxes[:, :2] - self._window[:2], self._window[2:] - found.boxes[:, 2:]) < 0.04 * sides
-        found = found[~(cut & (sides < SLIVER * sides[:, ::-1])).any(1)]
+        full = sides[:, ::-1].copy()  # a plant is about as wide as long, or else as wide as its whole neighbours
+        edge, whole = cut.any(1), ~cut.any(1) & (found.confidence >= ANCHOR_CONFIDENCE)
+        if whole.sum() >= 5 and edge.any():
+            near = lattice.Neighbours(boxes.centres(found.boxes[whole])).nearest(boxes.centres(found.boxes[edge]), 5)[1]
+            full[edge] = np.median(sides[whole][near], axis=1)
+        found = found[~(cut & (sides < SLIVER * full)).any(1)]
         self.first_track = len(identities.rows)  # tracks from this number on began here, or later
         self.view = InView(identities.add(len(found)), found.boxes, found.confidence)
         weight = np.where(self._is_whole(found.boxes), 1, CUT_WEIGHT) * self._legibility(found.boxes)
@@ -57,7 +62,7 @@ class Scene:
     def _legibility(self, found: np.ndarray) -> np.ndarray:
         """Return how far the detector can be believed about plants of these sizes."""
         seen_px = boxes.diameters(found) * self.scale
-        return np.interp(seen_px, [5, 11, 64, 120], [0.2, 1, 1, 0.1])
+        return np.interp(seen_px, [5, 11, 46, 80], [0.2, 1, 1, 0.2])
 
     def miss_weight(self, found: np.ndarray) -> np.ndarray:
         return self.reliability * self._is_whole(found) * self._legibility(found)

@@ -1,4 +1,4 @@
-"""Score a model on labelled pictures, through the same detection path that counts."""
+"""Score a model on labelled pictures, through the same path that counts a photo."""
 
 import time
 from pathlib import Path
@@ -9,26 +9,30 @@ import numpy as np
 from tobaccostream import catalogue, geometry
 from tobaccostream.agronomy import conditions
 from tobaccostream.detection import runtimes
-from tobaccostream.detection.detector import PHOTO_PLANT_PX, Detector
+from tobaccostream.detection.detector import LEAST_CONFIDENCE, PHOTO_PLANT_PX, Detector
+from tobaccostream.records import Detections, Look
 from tobaccostream.sources.photos import still
-from tobaccostream.tracking.identities import CONFIRMING, DOUBT
+from tobaccostream.tracking.settling import settle
+from tobaccostream.tracking.tracker import Tracker
 from tobaccostream.training import metrics
 from tobaccostream.training.corruptions import CORRUPTIONS, tilting
 from tobaccostream.training.labelled import Labelled
 
 FAINTEST = 0.03  # average precision needs the weak boxes too
-COUNTED_FROM = CONFIRMING * (1 + DOUBT)  # what confirms a plant in a single photo
 
 
 def evaluate(pictures: list[Labelled], weights: Path, device: str, robustness: bool = False) -> dict[str, Any]:
     runtime = runtimes.open_runtime(weights, device)
 
     def marked(picture: Labelled) -> metrics.Marked:
-        found = Detector(runtime, FAINTEST)(still(picture.image), PHOTO_PLANT_PX).found
-        return metrics.mark(found, picture.boxes)
+        frame, tracker = still(picture.image), Tracker()
+        seen = Detector(runtime, FAINTEST)(frame, PHOTO_PLANT_PX)
+        tracker.add(Look(frame.shot, seen.found[seen.found.confidence >= LEAST_CONFIDENCE], scale=seen.scale))
+        plants = settle(tracker).plants
+        return metrics.mark(seen.found, Detections(plants.box, plants.confidence), picture.boxes)
 
     def row(kind: str, name: str, origin: str, results: list[metrics.Marked]) -> dict[str, Any]:
-        return {"kind": kind, "condition": name, "pictures": origin, **metrics.scores(results, COUNTED_FROM)}
+        return {"kind": kind, "condition": name, "pictures": origin, **metrics.scores(results)}
 
     start = time.perf_counter()
     results = [marked(picture) for picture in pictures]
@@ -43,7 +47,7 @@ def evaluate(pictures: list[Labelled], weights: Path, device: str, robustness: b
         rows.append(row(kind, name, "synthetic", [marked(change(picture, rng)) for picture in pictures]))
     facts = catalogue.facts(weights)
     return {
-        **metrics.scores(results, COUNTED_FROM),
+        **metrics.scores(results),
         "conditions": rows,
         "model": catalogue.about(weights)["name"],
         "parameters": facts.get("parameters"),

@@ -18,25 +18,30 @@ class Marked:
     confidence: np.ndarray
     right: np.ndarray
     plants: int
+    counted: np.ndarray  # for each plant that a count of the picture gives, whether it is right
 
 
-def mark(found: Detections, truth: np.ndarray) -> Marked:
+def mark(found: Detections, counted: Detections, truth: np.ndarray) -> Marked:
+    found, counted = (each[np.argsort(-each.confidence, kind="stable")] for each in (found, counted))
+    return Marked(found.confidence, _matched(found, truth), len(truth), _matched(counted, truth)[:, 0])
+
+
+def _matched(found: Detections, truth: np.ndarray) -> np.ndarray:
     """From the most confident down, each detection takes the free true box that it overlaps most."""
-    found = found[np.argsort(-found.confidence, kind="stable")]
     right, free = np.zeros((len(found), len(IOUS)), bool), np.ones((len(IOUS), len(truth)), bool)
     for row, box in enumerate(found.boxes if len(truth) else ()):
         overlap = boxes.iou(box[None], truth) * free
         right[row] = overlap.max(1) >= IOUS - 1e-9
         free[right[row], overlap.argmax(1)[right[row]]] = False
-    return Marked(found.confidence, right, len(truth))
+    return right
 
 
-def scores(pictures: list[Marked], counted_from: float) -> dict[str, Any]:
-    """Average precision uses every detection; the other figures, those confident enough to be counted."""
+def scores(pictures: list[Marked]) -> dict[str, Any]:
+    """Average precision uses every detection; the other figures, what a count of each picture gives."""
     confidence = np.concatenate([each.confidence for each in pictures])
     right = np.concatenate([each.right for each in pictures])
-    plants, counted = sum(each.plants for each in pictures), confidence >= counted_from
-    hits, count = int(right[counted, 0].sum()), int(counted.sum())
+    plants, counted = sum(each.plants for each in pictures), np.concatenate([each.counted for each in pictures])
+    hits, count = int(counted.sum()), len(counted)
     precisions = [_average_precision(column, plants) for column in right[np.argsort(-confidence, kind="stable")].T]
 
     def share(part: float, whole: float) -> float | None:
