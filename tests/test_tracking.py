@@ -149,7 +149,7 @@ def test_rows_settle_the_unsure():
     planting = field.plant((14, 14), seed=4, heading_deg=0)
     gap = planting.gaps[np.argmin(np.linalg.norm(planting.gaps - 7, axis=1))]
     xy = np.vstack([planting.plants, gap, gap + np.array([0.55, 0])])
-    accepted = verdict.accepted(xy, np.r_[np.full(len(planting.plants), 0.85), 0.33, 0.55])
+    accepted = verdict.accepted(xy, np.full(len(xy), 0.3), np.r_[np.full(len(planting.plants), 0.85), 0.33, 0.55])
     assert accepted[:-1].all() and not accepted[-1]
 
 

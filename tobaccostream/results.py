@@ -5,6 +5,7 @@ import time
 from collections.abc import Generator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from tobaccostream.errors import InputError
@@ -27,6 +28,7 @@ class Job:
     ) -> None:
         self.counting = counting
         self.interim: Survey | None = None
+        self._settled_by = 0  # what the rows and the boundary last did to the running count
         self._live = isinstance(counting.footage, Live)
         self._watched = watched or self._live
         try:
@@ -61,7 +63,7 @@ class Job:
                     elif self._watched and due and not saving:
                         saving = saver.submit(self._save, tracker.frozen())
                         saved_at, saved_looks = time.monotonic(), len(tracker.scenes)
-                    yield update
+                    yield update if update.survey else replace(update, count=max(update.count + self._settled_by, 0))
         finally:
             if self._made:
                 with suppress(OSError):
@@ -69,6 +71,7 @@ class Job:
 
     def _save(self, tracker: Tracker) -> None:
         self.interim = self.counting.survey(tracker, interim=True)
+        self._settled_by = self.interim.count - tracker.count
         if self._live:
             with suppress(OSError):  # a file open in Excel must not end the flight; the last save reports it
                 folder.write(self.interim, self.folder)

@@ -49,7 +49,9 @@ def find(plants: np.ndarray) -> Rows | None:
     length = np.linalg.norm(plants[second] - plants[first], axis=1)
     step = _local_step(plants, (plants[first] + plants[second]) / 2, length)
     missing = np.maximum(np.floor(2 * length / (step[first] + step[second]) + 0.4).astype(int) - 1, 0)
-    kept = missing <= LONGEST_GAP
+    links = np.bincount(np.r_[first, second])
+    stray = (missing >= 2) & (np.minimum(links[first], links[second]) == 1)  # a lone weed out on the headland
+    kept = (missing <= LONGEST_GAP) & ~stray
     first, second, missing = first[kept], second[kept], missing[kept]
     link = np.repeat(np.arange(len(first)), missing)
     share = (np.arange(len(link)) - np.repeat(np.cumsum(missing) - missing, missing) + 1) / (missing[link] + 1)

@@ -56,20 +56,19 @@ def draw(
     seed: int,
     shadow_m: tuple[float, float] = (0.06, 0.04),
     sprites: list[np.ndarray] | None = None,
-    soil: np.ndarray | None = None,
+    weed_m: float = 0.4,
 ) -> Field:
     """Draw a planting. The same seed with another shadow is the same field at another hour."""
     rng = np.random.default_rng(seed)
     width, height = (round(side * px_per_m) for side in planting.size_m)
     fill = 1.0 if sprites else 1.15  # a drawn rosette does not reach its sprite's edge
     sprites = sprites or [drawing.rosette(rng, drawing.GREENS[0] * 0.9, int(rng.integers(7, 12))) for _ in range(24)]
-    if soil is None:
-        soil = drawing.soil(rng, (width, height), drawing.SOILS[0], 0.45 * px_per_m)
-        weeds = [drawing.weed(rng, drawing.GREENS[1]) for _ in range(12)]
-        for place in rng.uniform(0, (width, height), (int(np.prod(planting.size_m)), 2)):
-            weed = drawing.posed(weeds[rng.integers(12)], px_per_m * rng.uniform(0.1, 0.4), rng.uniform(0, 360))
-            drawing.paste(soil, weed, place)
-    soil, leaves = cv2.resize(soil, (width, height)), np.zeros((height, width, 4), np.uint8)
+    soil = drawing.soil(rng, (width, height), drawing.SOILS[0], 0.45 * px_per_m)
+    weeds = [drawing.weed(rng, drawing.GREENS[1]) for _ in range(12)]
+    for place in rng.uniform(0, (width, height), (int(np.prod(planting.size_m)), 2)):
+        weed = drawing.posed(weeds[rng.integers(12)], px_per_m * rng.uniform(0.1, weed_m), rng.uniform(0, 360))
+        drawing.paste(soil, weed, place)
+    leaves = np.zeros((height, width, 4), np.uint8)
     for place, diameter in zip(planting.plants * (px_per_m, -px_per_m) + (0, height), planting.diameters):
         sprite = drawing.posed(sprites[rng.integers(len(sprites))], diameter * px_per_m * fill, rng.uniform(0, 360))
         drawing.paste(soil, sprite, place + np.multiply(shadow_m, px_per_m), shadow=0.5)

@@ -22,7 +22,14 @@ def planting() -> field.Planting:
 def render(folder: Path) -> None:
     truth = planting()
     assert scoring.owed(FLIGHT, truth.plants, truth.diameters).all()
-    camera.film(field.draw(truth, 130, seed=11), FLIGHT, folder / "sample.mp4", wind_m=0.008, crf="27", preset="slow")
+    camera.film(
+        field.draw(truth, 130, seed=11, weed_m=0.15),
+        FLIGHT,
+        folder / "sample.mp4",
+        wind_m=0.008,
+        crf="27",
+        preset="slow",
+    )
     (folder / "sample.SRT").write_text(camera.subtitles(FLIGHT), encoding="utf-8")
     facts = {"footage": "rendered", "plants": len(truth.plants), "empty_places": len(truth.gaps)}
     (folder / "sample.json").write_text(json.dumps(facts, indent=2) + "\n", encoding="utf-8")

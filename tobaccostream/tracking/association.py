@@ -50,10 +50,10 @@ class Scene:
         return self.identities.resolve(self.view.track)
 
     def forget_the_known(self) -> bool:
-        """Free a look that shows hardly anything but well-known plants. Return whether it did."""
+        """Free a look that shows only well-known plants. Return whether it did."""
         tracks = self.tracks()
         known = self.identities.rows["sightings"][tracks] >= WELL_KNOWN
-        if not known.any() or (self.identities.rows["counted"][tracks] & ~known).sum() > 0.03 * known.sum():
+        if not known.any() or (self.identities.rows["counted"][tracks] & ~known).any():
             return False
         self.view = self.view[~known]
         self.landmarks = self.landmarks.emptied()

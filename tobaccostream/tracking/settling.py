@@ -47,7 +47,7 @@ def settle(tracker: Tracker) -> FieldMap:
     best = by_merit[np.unique(plant[by_merit], return_index=True)[1]]
     confidence, counted = identities.confidence(tracks[lead]), np.zeros(len(lead), bool)
     for own in (stretch[lead] == number for number in np.unique(stretch)):
-        counted[own] = verdict.accepted(xy[lead][own], confidence[own])
+        counted[own] = verdict.accepted(xy[lead][own], diameter[lead][own], confidence[own])
     ids = rows["id"][lead]
     unnamed = counted & (ids == 0)
     ids[unnamed] = identities.last_id + 1 + np.arange(unnamed.sum())
@@ -96,12 +96,12 @@ def _twins(
     first, second = [np.empty(0, int)], [np.empty(0, int)]
     for number in np.unique(stretch):
         own = np.flatnonzero(stretch == number)
-        distance, near = Neighbours(xy[own]).nearest(xy[own], 2)
-        step = np.median(distance[:, 1])
-        size = np.maximum(diameter[own][near].max(1), np.median(diameter[own]))
-        close = distance[:, 1] < np.minimum(0.9 * size, 0.5 * step)
-        first.append(own[near[close, 0]])
-        second.append(own[near[close, 1]])
+        distance, near = Neighbours(xy[own]).nearest(xy[own], 4)
+        size = np.maximum(np.maximum(diameter[own, None], diameter[own][near]), np.median(diameter[own]))
+        rows, columns = np.nonzero(distance < np.minimum(0.9 * size, 0.5 * np.median(distance[:, 1])))
+        other = near[rows, columns] != rows
+        first.append(own[rows[other]])
+        second.append(own[near[rows, columns][other]])
     pairs = np.stack([np.concatenate(first), np.concatenate(second)])
     looks: dict[int, set[int]] = {each: set() for each in pairs.ravel().tolist()}
     involved = np.isin(plant, pairs)

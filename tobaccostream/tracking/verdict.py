@@ -12,11 +12,12 @@ from tobaccostream.tracking.identities import CONFIRMING
 IN_ROW = 0.27  # the mean confidence that is enough in a row's empty place
 OFF_ROW = 0.68  # and that is needed away from the rows
 LEAST_PLANTS = 40  # fewer say too little about rows
+RUNT = 0.65  # of the neighbours' width
 FAINT = 0.62  # a crop is more confident than this on the whole
 ORDERLY = 0.65  # how well the neighbours must agree on a direction for there to be rows
 
 
-def accepted(xy: np.ndarray, confidence: np.ndarray) -> np.ndarray:
+def accepted(xy: np.ndarray, diameter: np.ndarray, confidence: np.ndarray) -> np.ndarray:
     """Return which of one stretch's tracks are plants."""
     plant = confidence >= CONFIRMING
     unsure = np.flatnonzero((confidence >= IN_ROW) & (confidence < OFF_ROW))
@@ -35,12 +36,15 @@ def accepted(xy: np.ndarray, confidence: np.ndarray) -> np.ndarray:
     other = near != unsure[:, None]
     along, aside = abs(offset.real), abs(offset.imag)
     crowded = (other & (abs(offset) < 0.6) & (confidence[near] > confidence[unsure, None])).any(1)
-    in_line = (other & (along < 3.4) & (aside < 0.16 + 0.05 * along)).sum(1)
+    lined = other & (along < 3.4) & (aside < 0.16 + 0.05 * along)
+    in_line, between = lined.sum(1), (lined & (offset.real > 0)).any(1) & (lined & (offset.real < 0)).any(1)
+    # Past a row's end there is no empty place to vouch for something much smaller than the crop.
+    runt = ~between & (diameter[unsure] < RUNT * np.median(diameter[sure][voter], axis=1))
     near_line = (other & (along < 4.4) & (aside < 0.3 + 0.07 * along)).sum(1)
 
     orderly = abs(direction) >= ORDERLY
     plant[unsure[orderly & (in_line >= 2)]] = True
-    plant[unsure[orderly & (crowded | (near_line < 2))]] = False
+    plant[unsure[orderly & (crowded | runt | (near_line < 2))]] = False
     return plant
 
 
