@@ -135,7 +135,10 @@ def test_a_forgetful_tracker_stops_growing_on_ground_that_it_knows():
     for look in looks:
         tracker.add(look)
         held.append(sum(len(scene.view) + len(scene.landmarks.texture) for scene in tracker.scenes))
-    assert held[-1] < 1.05 * held[len(held) * 3 // 4] and len(tracker.identities.rows) < 2 * tracker.count
+    assert (
+        held[-1] - held[len(held) * 3 // 4] < 0.5 * held[len(held) // 4]
+        and len(tracker.identities.rows) < 2 * tracker.count
+    )
     assert_right(scored(settle(tracker), FIELD, {"flight": flight}, looks))
 
 

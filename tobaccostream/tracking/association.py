@@ -12,7 +12,7 @@ from tobaccostream.tracking.warp import Warp
 
 CUT_WEIGHT = 0.3  # of a sighting at the picture's edge, beside a whole one
 SLIVER = 0.4  # the share of a plant that must be inside the picture
-WELL_KNOWN = 14  # sightings, of which the first are always in looks that are kept
+WELL_KNOWN = 10  # sightings, of which the first are always in looks that are kept
 CARRIED = 0.12  # a track with less mean confidence is dead, and no longer carried from look to look
 
 

@@ -1,5 +1,7 @@
 """Where each look lies on the map. The map only finds earlier looks; it never decides who is who."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from tobaccostream import geometry
@@ -9,6 +11,8 @@ from tobaccostream.tracking.pose_graph import Link, relaxed
 
 METRES_PER_DEGREE = 111_000
 NEARBY = 80
+KNOWN_PLANE = 0.1**2  # squared travel over the ground, in heights, that fixes a look's normal
+TOLD_LINKS = 100
 STRAIN = 0.04  # in heights: a link that misses by this much has closed a loop, and the map is solved again
 _ROW = np.dtype(
     [("pose", "f8", (3, 3)), ("normal", "f8", 3), ("stretch", "i4"), ("degrees", "f8", 2), ("reach", "f8"),
@@ -53,9 +57,9 @@ class Atlas:
         """Record a link. If it joins two stretches, the smaller moves into the larger, and its looks are returned."""
         rows, ends = self.rows, [link.first, link.second]
         self.links.append(link)
+        unknown = np.linalg.norm(rows["normal"][link.first]) < KNOWN_PLANE
         for end, other, normal in zip(ends, ends[::-1], link.move.normals):
-            rows["normal"][end] += normal * (link.move.travel @ link.move.travel + 1e-4)
-            rows["flat"][end] = ground.flattening(self.shots[end], ground.facing(rows["normal"][end]))
+            self._set_normal(end, rows["normal"][end] + normal * (link.move.sideways**2 + 1e-4))
             rows["weight"][end] += link.weight
             self.linked[end].add(other)
         first, second = (np.flatnonzero(rows["stretch"] == rows["stretch"][end]) for end in ends)
@@ -69,6 +73,8 @@ class Atlas:
         )
         rows["pose"][moved] = shift @ rows["pose"][moved]
         rows["stretch"][moved] = rows["stretch"][kept[0]]
+        if unknown and link.move.sideways**2 >= KNOWN_PLANE:
+            self._tell_earlier(link.first)
         return moved
 
     def _pull(self, link: Link, placed: np.ndarray) -> None:
@@ -79,6 +85,24 @@ class Atlas:
             rows["pose"], self._relaxed_at = relaxed(rows["pose"], self.links, 100), len(rows)
         else:
             pose += (placed - pose) * link.weight / rows["weight"][link.second]
+
+    def _tell_earlier(self, look: int) -> None:
+        """A camera that only turns shows nothing of the ground's plane, so it learns that from the look after it."""
+        rows, told = self.rows, {look}
+        start = max(len(self.links) - TOLD_LINKS, 0)
+        for link in reversed(self.links[start:]):
+            if link.second in told and np.linalg.norm(rows["normal"][link.first]) < KNOWN_PLANE:
+                self._set_normal(link.first, link.move.turn.T @ rows["normal"][link.second])
+                told.add(link.first)
+        if len(told) > 1:
+            for number, link in enumerate(self.links[start:], start):
+                flat = ground.between_flats(rows["flat"][link.first], rows["flat"][link.second], link.move.matched)
+                self.links[number] = replace(link, move=replace(link.move, flat=flat))
+            rows["pose"] = relaxed(rows["pose"], self.links, 100)
+
+    def _set_normal(self, look: int, weighted: np.ndarray) -> None:
+        self.rows["normal"][look] = weighted
+        self.rows["flat"][look] = ground.flattening(self.shots[look], ground.facing(weighted))
 
     def near(self, pose: np.ndarray, stretch: int, reach: float) -> np.ndarray:
         """Return the looks of a stretch that may overlap a view, nearest first."""

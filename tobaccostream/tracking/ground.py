@@ -19,7 +19,10 @@ class Move:
 
     normals: tuple[np.ndarray, np.ndarray]  # of the ground, in each camera's axes
     travel: np.ndarray  # in the first camera's axes, in heights
+    sideways: float  # its part along the ground: a climb says little about the plane
+    turn: np.ndarray  # from the first camera's axes to the second's
     flat: np.ndarray  # the similarity from the first look's flat view to the second's
+    matched: tuple[np.ndarray, np.ndarray]  # a few places, in each look
 
 
 def rays(shot: Shot) -> np.ndarray:
@@ -51,7 +54,9 @@ def decomposed(first: Shot, second: Shot, plane: np.ndarray, normal: np.ndarray 
     between /= np.linalg.svd(between, compute_uv=False)[1]
     _, turns, shifts, normals = cv2.decomposeHomographyMat(between, np.eye(3))
     likely = _USUAL if normal is None else normal + _USUAL
-    best = int(np.argmax([np.nan_to_num(each.ravel() @ likely, nan=-9) for each in normals]))
+    # A gimbal holds its tilt, so the true solution also turns the camera little, except about the normal.
+    merits = [each.ravel() @ (likely + 2 * turn @ each.ravel()) for each, turn in zip(normals, turns)]
+    best = int(np.argmax(np.nan_to_num(merits, nan=-9)))
     turn, shift, seen = turns[best], shifts[best].ravel(), normals[best].ravel()
     if not np.isfinite([*turn.ravel(), *shift, *seen]).all():
         return between, np.eye(3), np.zeros(3), AHEAD
@@ -63,14 +68,18 @@ def move(
 ) -> Move:
     """Read the move from a registration's plane and the places that it matched."""
     _, turn, shift, seen = decomposed(first, second, plane, normal)
-    trust = (shift @ shift / TRUSTED_TRAVEL**2) * (seen[2] > 0.3) * min(1, len(matched[0]) / 30)
+    travel = -turn.T @ shift
+    sideways = float(np.linalg.norm(np.cross(travel, seen)))
+    trust = (sideways / TRUSTED_TRAVEL) ** 2 * (seen[2] > 0.3) * min(1, len(matched[0]) / 30)
     ours = facing(trust * seen + (AHEAD if normal is None else normal))
     theirs = facing(turn @ ours)
-    flat = geometry.fit_similarity(
-        geometry.project(flattening(first, ours), matched[0]),
-        geometry.project(flattening(second, theirs), matched[1]),
-    )
-    return Move((ours, theirs), -turn.T @ shift, flat)
+    spread = slice(None, None, len(matched[0]) // 8 + 1)
+    flat = between_flats(flattening(first, ours), flattening(second, theirs), matched)
+    return Move((ours, theirs), travel, sideways, turn, flat, (matched[0][spread].copy(), matched[1][spread].copy()))
+
+
+def between_flats(first: np.ndarray, second: np.ndarray, matched: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+    return geometry.fit_similarity(geometry.project(first, matched[0]), geometry.project(second, matched[1]))
 
 
 def facing(vector: np.ndarray) -> np.ndarray:

@@ -8,12 +8,15 @@ import numpy as np
 from tobaccostream import boxes, geometry
 from tobaccostream.lattice import Neighbours, components
 from tobaccostream.records import FieldMap, Places, Shot, Views
-from tobaccostream.tracking import ground, pose_graph, verdict
+from tobaccostream.tracking import ground, verdict
 from tobaccostream.tracking.association import InView
 from tobaccostream.tracking.atlas import Atlas
 from tobaccostream.tracking.landmarks import is_whole
+from tobaccostream.tracking.pose_graph import relaxed
 from tobaccostream.tracking.tracker import Tracker
 from tobaccostream.tracking.warp import Warp
+
+FLATTEST_DEG = 72  # from the ground's normal
 
 
 def settle(tracker: Tracker) -> FieldMap:
@@ -23,7 +26,10 @@ def settle(tracker: Tracker) -> FieldMap:
     look = np.repeat(np.arange(len(scenes)), [len(scene.view) for scene in scenes])
     track = identities.resolve(seen.track)
     kept = identities.confidence(track) >= verdict.IN_ROW
-    kept &= ~_glitches(atlas)[look]
+    normals = np.array([ground.facing(each) for each in atlas.rows["normal"]])
+    to_map = relaxed(atlas.rows["pose"], atlas.links) @ atlas.rows["flat"]
+    kept &= ~_glitches(atlas)[look] & ~_too_far(atlas.shots, normals, look, seen.box)
+    kept &= np.isin(track, track[kept & (seen.confidence > 0)])
     seen, look = seen[kept], look[kept]
     tracks, plant = np.unique(track[kept], return_inverse=True)
 
@@ -33,7 +39,6 @@ def settle(tracker: Tracker) -> FieldMap:
     # Weights fade to nothing at a picture's edge, so the map has no seams where one look hands over to the next.
     central = (4 * centres / sizes * (1 - centres / sizes)).clip(1e-3).prod(1)
     weight = central**2 * np.where(hit, np.where(whole, 1, 0.05), 1e-9)
-    to_map = pose_graph.relaxed(atlas.rows["pose"], atlas.links) @ atlas.rows["flat"]
     xy, diameter = _place(atlas.shots, to_map, look, plant, seen.box, weight, hit & whole)
 
     stretch = np.zeros(len(tracks), int)
@@ -57,7 +62,6 @@ def settle(tracker: Tracker) -> FieldMap:
         return np.bincount(look, values, len(scenes))
 
     vouched = counted[plant] & whole & (sightings[plant] - hit > 0)
-    normals = np.array([ground.facing(each) for each in atlas.rows["normal"]])
     views = Views(
         to_map=to_map,
         stretch=np.unique(atlas.rows["stretch"], return_inverse=True)[1],
@@ -73,6 +77,13 @@ def settle(tracker: Tracker) -> FieldMap:
     return FieldMap(
         tuple(atlas.shots), views, plants[counted][np.argsort(ids[counted])], int((doubtful & counted).sum())
     )
+
+
+def _too_far(shots: list[Shot], normals: np.ndarray, look: np.ndarray, found: np.ndarray) -> np.ndarray:
+    """Return the sightings so near the horizon that one plant hides the next."""
+    middle, focal = np.array([shot.size for shot in shots]) / 2, np.array([shot.focal_px for shot in shots])
+    rays = np.c_[boxes.centres(found) - middle[look], focal[look]]
+    return (rays * normals[look]).sum(1) < np.cos(np.radians(FLATTEST_DEG)) * np.linalg.norm(rays, axis=1)
 
 
 def _glitches(atlas: Atlas) -> np.ndarray:

@@ -23,7 +23,7 @@ def glance(frame: Frame) -> np.ndarray:
 def read(small: np.ndarray, size: Size) -> Texture:
     """Return keypoints, in the pixels of a source of that size. A blank picture has none."""
     grey = cv2.cvtColor(small, cv2.COLOR_BGR2GRAY)
-    if cv2.meanStdDev(grey)[1].item() < 2.5 or min(grey.shape) < 64:
+    if cv2.meanStdDev(grey)[1].item() < 1.5 or min(grey.shape) < 64:
         return Texture()
     # Even out contrast, or every keypoint lands on the sunlit side of a cloud's shadow.
     grey = cv2.GaussianBlur(grey, (5, 5), 1)

@@ -19,6 +19,7 @@ from tobaccostream.tracking.starts import Hints
 RECENT = 4  # looks that are simply the way here, not a revisit
 REVISITS = 5  # earlier looks tried for each new one; this and the next keep the cost per look flat
 SEARCHES = 6  # looks of other stretches tried, while there are any
+MAP_ERROR = 0.025  # of a picture, by which the rough map may misplace a plant
 GRID = (16, 9)
 LEAST_SPOTS = 3  # new plants and points of the grid, that make a revisit worth trying
 
@@ -156,5 +157,6 @@ class Tracker:
         for other in self.atlas.linked[number] | set(range(max(number - RECENT, 0), number)):
             if stretch[other] == stretch[number]:
                 there = geometry.project_boxes(self.atlas.between(number, other), found)
-                clear = geometry.margin(boxes.centres(there), self.scenes[other].shot.size) > boxes.diameters(there)
+                size = self.scenes[other].shot.size
+                clear = geometry.margin(boxes.centres(there), size) > boxes.diameters(there) + MAP_ERROR * max(size)
                 self.identities.observe(born[new], self.scenes[other].miss_weight(there) * clear)
