@@ -55,6 +55,10 @@ class Counting:
     def stop(self) -> None:
         self._stop.set()
 
+    @property
+    def stopped(self) -> bool:
+        return self._stop.is_set()
+
     def updates(self) -> Generator[Update, None, None]:
         """Yield after each look, and ten times a second between looks. The last update has the survey."""
         update, advisor = Update(0, 0, 0, ""), Advisor()

@@ -174,6 +174,7 @@ class Listed(Places):
     degrees: np.ndarray  # latitude, longitude
     row: np.ndarray  # from 1; 0 is outside any row
     plot: np.ndarray  # the name of its plot or block
+    ground: np.ndarray  # its share of the planted area, in map units; 0 outside the rows
 
 
 @dataclass(frozen=True)
@@ -252,4 +253,5 @@ class Update:
     advice: tuple[str, ...] = ()  # for the pilot
     link: str | None = None  # a live feed's state
     delay_s: float | None = None  # from the newest look's arrival to its result
+    drawing: bool = False  # the count is done, and `progress` is now the annotated video's
     survey: Survey | None = None

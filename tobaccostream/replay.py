@@ -1,7 +1,7 @@
 """Draw the plants on frames that were not looks, by carrying a look's boxes through the camera's motion."""
 
 import bisect
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from pathlib import Path
 
@@ -36,8 +36,11 @@ def drawn(frame: Frame, looks: list[Sighted], size: Size, caption: str) -> np.nd
     return overlay.draw(frame.render(size), found, ids, new, caption)
 
 
-def annotate(footage: Files, tracker: Tracker, survey: Survey, folder: Path) -> None:
-    """Write `annotated.mp4` from the videos and an `annotated` folder from the photos, with the final IDs."""
+def annotate(footage: Files, tracker: Tracker, survey: Survey, folder: Path) -> Generator[None, None, None]:
+    """Write `annotated.mp4` from the videos and an `annotated` folder from the photos, with the final IDs.
+
+    Yield after each picture.
+    """
     looks, counts = _final_looks(tracker, survey)
     mark = "" if survey.reliable else " (not reliable)"
     by_source: dict[str, list[int]] = {}
@@ -59,11 +62,12 @@ def annotate(footage: Files, tracker: Tracker, survey: Survey, folder: Path) -> 
         size = overlay.fitted(looks[0].shot.size, VIDEO_PX)
         with closing(threaded(frames(footage.videos), 4, "decoder")) as decoded:
             images = mapped(lambda frame: picture(frame, size), decoded, limits.WORKERS)
-            overlay.write_video(images, folder / "annotated.mp4", footage.videos[0].rate, size)
+            yield from overlay.write_video(images, folder / "annotated.mp4", footage.videos[0].rate, size)
     for frame in footage.photos.frames() if footage.photos.photos else ():
         path = folder / "annotated" / Path(frame.shot.source).with_suffix(".jpg")
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(jpeg(picture(frame, overlay.fitted(frame.shot.size, PHOTO_PX))))
+        yield
 
 
 def _final_looks(tracker: Tracker, survey: Survey) -> tuple[list[Sighted], list[int]]:

@@ -2,10 +2,11 @@
 
 import tempfile
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 from tobaccostream.errors import InputError
@@ -59,7 +60,7 @@ class Job:
                     if saving and (saving.done() or update.survey):
                         saving = saving.result()
                     if update.survey:
-                        self._finish(update.survey)
+                        yield from self._finish(update, update.survey)
                     elif self._watched and due and not saving:
                         saving = saver.submit(self._save, tracker.frozen())
                         saved_at, saved_looks = time.monotonic(), len(tracker.scenes)
@@ -76,18 +77,22 @@ class Job:
             with suppress(OSError):  # a file open in Excel must not end the flight; the last save reports it
                 folder.write(self.interim, self.folder)
 
-    def _finish(self, survey: Survey) -> None:
+    def _finish(self, update: Update, survey: Survey) -> Iterator[Update]:
+        """Write the results, and then the annotated footage if it was asked for and nobody says stop."""
+        counting = self.counting
         try:
             try:
                 folder.write(survey, self.folder)
-            except PermissionError:
+            except PermissionError:  # an interim table is open in Excel
                 self.folder = unused_folder(self.folder)
                 self.folder.mkdir()
                 folder.write(survey, self.folder)
-            if self.counting.options.video and isinstance(self.counting.footage, Files):
+            if counting.options.video and isinstance(counting.footage, Files):
                 from tobaccostream import replay
 
-                replay.annotate(self.counting.footage, self.counting.tracker, survey, self.folder)
+                with closing(replay.annotate(counting.footage, counting.tracker, survey, self.folder)) as drawn:
+                    for number, _ in enumerate(takewhile(lambda _: not counting.stopped, drawn)):
+                        yield replace(update, survey=None, drawing=True, progress=min(number / update.frames, 1))
         except OSError as error:
             raise InputError(
                 f"{survey.count:,} plants were counted, but not all could be saved in {self.folder}: {error.strerror}."

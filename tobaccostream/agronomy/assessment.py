@@ -45,7 +45,8 @@ def assess(counted: FieldMap, run: Run, gallery: Gallery | None = None) -> Surve
     row = np.zeros(len(places), int)
     row[inside] = np.unique(np.r_[NONE, found.row[inside]], return_inverse=True)[1][1:]
     degrees = georeference.to_degrees(field_map, places.xy)
-    listed = Listed(**vars(places), degrees=degrees, row=row, plot=np.array([*names, ""], object)[plot])
+    ground = np.where(found.row != NONE, found.step * found.apart, 0)
+    listed = Listed(**vars(places), degrees=degrees, row=row, plot=np.array([*names, ""], object)[plot], ground=ground)
 
     in_metres = field_map.scale_from is not None
     seen = plots.ground_seen(field_map) if in_metres else None

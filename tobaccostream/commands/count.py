@@ -58,7 +58,7 @@ def _watch(job: Job) -> Survey:
             for line in sorted(news - said):
                 bar.write(line, sys.stderr)
             said = news
-            bar.set_description_str(f"{update.count:,} plants", refresh=False)
+            bar.set_description_str(f"{update.count:,} plants{', drawing' * update.drawing}", refresh=False)
             bar.update((update.progress or 0) - bar.n)
     assert update.survey is not None
     return update.survey

@@ -1,6 +1,7 @@
 import sys
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
@@ -16,7 +17,7 @@ def run(arguments: Namespace) -> int:
     device, advice = runtimes.choose_device(arguments.device)
     folder = typed_path(arguments.out) if arguments.out else unused_folder(Path("trained-model"))
     recipe = Recipe(arguments.arch, arguments.model, arguments.steps, arguments.minutes, arguments.seed, arguments.rate)
-    state: dict[str, float | None] = {}
+    state: dict[str, Any] = {}
     layout = "{desc} {percentage:3.0f}%|{bar}| {remaining} left"
     with tqdm(
         total=1.0, bar_format=layout, leave=False, miniters=0, mininterval=0.5 if sys.stderr.isatty() else 30, delay=1
@@ -25,8 +26,8 @@ def run(arguments: Namespace) -> int:
             if not number:
                 bar.write(advice or f"Training on {device}", sys.stderr)
             bar.set_description_str(f"step {state['step']}, loss {state['loss']:.2f}", refresh=False)
-            bar.update((state["progress"] or 0) - bar.n)
-    if "map50" in state and state["map50"] is not None:
+            bar.update(state["progress"] - bar.n)
+    if state.get("map50") is not None:
         print("On the held-out pictures: mAP50 {map50:.3f}, count error {relative_error:+.1%}".format(**state))
     print(f"Count with it: tobaccostream VIDEO --model {folder}")
     return 0

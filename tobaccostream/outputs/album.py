@@ -39,7 +39,8 @@ class Album:
         (x, y), reach = centre * width / source_width, max(side * width / source_width / 2, 4)
         first, last = (int(np.clip(each // STRIP_PX, 0, len(offsets) - 3)) for each in (y - reach, y + reach))
         strips = np.vstack([self._part(look, 1 + strip) for strip in range(first, last + 1)])
-        return cv2.getRectSubPix(strips, (round(2 * reach),) * 2, (x - 0.5, y - 0.5 - first * STRIP_PX))
+        shift = np.array([[1, 0, reach - x], [0, 1, reach - y + first * STRIP_PX]], float)
+        return cv2.warpAffine(strips, shift, (round(2 * reach),) * 2, borderValue=(114,) * 3)
 
     def _part(self, look: int, index: int) -> np.ndarray:
         start, end = self._pages[look][1][index : index + 2]

@@ -12,7 +12,8 @@ from tobaccostream.records import Survey
 # Blue and orange, which colour-blind readers can tell apart and which stand out from leaves and soil.
 PLANT, GAP, OUTSIDE, INK, WHITE = (200, 90, 0), (0, 110, 255), (130, 130, 130), (30, 30, 30), (255, 255, 255)
 HEAT_RANGE = (0.6, 1.2)  # of the field's median density
-HEAT_PLANTS = 40  # density is taken over the circle that holds this many
+HEAT_PLACES = 2  # the smoothing's reach
+LEAST_FOR_HEAT = 120
 
 
 def plant_map(survey: Survey, long_side: int = 900) -> np.ndarray:
@@ -39,19 +40,23 @@ def plant_map(survey: Survey, long_side: int = 900) -> np.ndarray:
 
 def heat_map(survey: Survey) -> np.ndarray | None:
     """Colour the ground by its density against the field's median: dark is thin."""
-    if survey.count < 3 * HEAT_PLANTS:
+    places = survey.plants + survey.gaps
+    if np.count_nonzero(places.ground) < LEAST_FOR_HEAT:
         return None
     view, size = gallery.framing(survey.field_map, 900)
     zoom = 4
     cells = size[0] // zoom, size[1] // zoom
-    pixels = geometry.project(view, (survey.plants + survey.gaps).xy) / zoom
-    some = pixels[:: len(pixels) // 500 + 1]
-    reach = float(np.median(Neighbours(pixels).nearest(some, HEAT_PLANTS)[0][:, -1]))
-    stand = np.histogramdd(pixels[: survey.count, ::-1], cells[::-1], [(0, cells[1]), (0, cells[0])])[0]
+    pixels = geometry.project(view, places.xy) / zoom
+    side = np.sqrt(np.median(places.ground[places.ground > 0])) * view[0, 0] / zoom  # of one place's ground, in cells
     apart = Neighbours(pixels).nearest(geometry.grid(cells, *cells))[0].reshape(cells[::-1])
-    planted = (apart < max(reach / 4.2, 0.8)).astype(np.float32)
-    spread = max(reach / 1.6, 1.5)
-    density = cv2.GaussianBlur(stand, (0, 0), spread) / cv2.GaussianBlur(planted, (0, 0), spread).clip(1e-3)
+    planted = (apart < max(1.1 * side, 0.8)).astype(np.float32)
+
+    def smoothed(weights: np.ndarray) -> np.ndarray:
+        total = np.histogramdd(pixels[:, ::-1], cells[::-1], [(0, cells[1]), (0, cells[0])], weights=weights)[0]
+        return cv2.GaussianBlur(total, (0, 0), max(HEAT_PLACES * side, 1.5))
+
+    standing = (np.arange(len(places)) < survey.count) & (places.ground > 0)
+    density = smoothed(standing * 1.0) / (smoothed(places.ground) + 1e-12)
     level = np.interp(density / np.median(density[planted > 0]), HEAT_RANGE, (0, 255)).astype(np.uint8)
     image = cv2.applyColorMap(cv2.resize(level, size), cv2.COLORMAP_VIRIDIS)
     image[cv2.resize(planted, size) < 0.4] = gallery.PAPER

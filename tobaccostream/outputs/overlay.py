@@ -1,6 +1,6 @@
 """Draw boxes, IDs and the running count on a picture, and write such pictures as a video."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -45,11 +45,13 @@ def draw(image: np.ndarray, found: np.ndarray, ids: np.ndarray, new: np.ndarray,
     return image
 
 
-def write_video(images: Iterable[np.ndarray], path: Path, rate: float, size: Size) -> None:
+def write_video(images: Iterable[np.ndarray], path: Path, rate: float, size: Size) -> Iterator[None]:
+    """Yield after each frame. The file appears only if this is run to its end."""
     with replacing(path) as partial, av.open(f"file:{partial}", "w", "mp4") as container:
         options = {"preset": "ultrafast", "crf": "24"}
         stream: Any = container.add_stream("libx264", Fraction(rate).limit_denominator(1001), options)
         stream.width, stream.height, stream.pix_fmt = *size, "yuv420p"
         for image in images:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
+            yield
         container.mux(stream.encode())

@@ -198,7 +198,7 @@ class _Reader:
         self.walking = False
         for packet in [*run.packets, *[None] * drain]:
             if packet is not None and self.restamp:
-                self.unshown.append(packet.pts)
+                self.unshown.append(packet.pts or 0)
             for picture in self._decode(self.walker, packet):
                 picture.pts = self.unshown.popleft() if self.unshown else picture.pts
                 yield self._frame(picture)

@@ -77,7 +77,7 @@ def _coco(folder: Path, paths: list[Path]) -> dict[str, np.ndarray]:
             dataset = supervision.DetectionDataset.from_coco(str(paths[0].parent), str(table))
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(f"{table} is not a COCO label file: {error}") from error
-        used = {dataset.classes[row[3] or 0] for each in dataset.annotations.values() for row in each}
+        used = {dataset.classes[int(row[3] or 0)] for each in dataset.annotations.values() for row in each}
         if len(used) > 1:
             raise InputError(f"{table}: there must be one class, but the labels have {', '.join(sorted(used))}.")
         found |= {Path(name).name: each.xyxy for name, each in dataset.annotations.items()}
