@@ -39,7 +39,9 @@ def timed(*command: object) -> tuple[float, float, str]:
 
 def prepare(folder: str, scratch: str, height: str, width: str) -> None:
     """Write the stock network as Ultralytics' own files, in torch and in OpenVINO at the flight's size."""
+    import openvino
     import torch
+    import yaml
 
     from tobaccostream.networks import weights
     from ultralytics import YOLO  # isort: skip
@@ -49,7 +51,12 @@ def prepare(folder: str, scratch: str, height: str, width: str) -> None:
     stem.data = stem.data.flip(1)  # Ultralytics feeds RGB
     network.args, network.names = {}, {0: "tobacco"}
     torch.save({"model": network, "train_args": {}}, Path(scratch, "peer.pt"))
-    YOLO(Path(scratch, "peer.pt")).export(format="openvino", imgsz=[int(height), int(width)])
+    # Ultralytics' direct export to OpenVINO needs torch.jit.trace, which recent torch lacks, so it goes by ONNX.
+    graph = YOLO(Path(scratch, "peer.pt")).export(format="onnx", imgsz=[int(height), int(width)], simplify=False)
+    target = Path(scratch, "peer_openvino_model")
+    openvino.save_model(openvino.Core().read_model(graph), target / "peer.xml")
+    about = {"task": "detect", "stride": 32, "batch": 1, "imgsz": [int(height), int(width)], "names": {0: "tobacco"}}
+    (target / "metadata.yaml").write_text(yaml.safe_dump(about), encoding="utf-8")
 
 
 def true_count(video: Path) -> int | None:

@@ -16,6 +16,8 @@ from tobaccostream.networks.terrain_blocks import MLCA, AKConv
 
 MODULES = {"yolo11n": {"eefs", "mski", "glsa", "awff"}, "yolov8n": {"akconv", "mlca"}}
 NECK_WIDTH = 64
+# Ultralytics trains confidence to follow IoU, which runs low on small plants. This puts it on the tracker's scale.
+CONFIDENCE_POWER = 0.75
 
 
 class Yolo(Network):
@@ -45,7 +47,8 @@ class Yolo(Network):
         layers[-1].dynamic, layers[-1].end2end = True, False
 
     def forward(self, images: Tensor) -> Tensor:
-        return self.net(self.pixels(images))[0]
+        found = self.net(self.pixels(images))[0]
+        return torch.cat([found[:, :4], found[:, 4:] ** CONFIDENCE_POWER], 1)
 
     def loss(self, images: Tensor, boxes: list[Tensor]) -> Tensor:
         outputs = self.net(self.pixels(images))
