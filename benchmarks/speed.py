@@ -3,7 +3,7 @@
 FOLDER is a stock YOLO11n trained on the product's data:
     tobaccostream train models/recipe.yaml --arch yolo11n --steps 1500 --out FOLDER
 Every figure is of a whole process. A `truth.npz` (with `owed`) or a `NAME.json` (with `plants`) beside a video gives
-the true count. Needs `pip install ".[benchmark]"`, and Linux or macOS.
+the plants that must be counted; those only glimpsed add to it. Needs `pip install ".[benchmark]"`, and Linux or macOS.
 """
 
 import argparse

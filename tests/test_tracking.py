@@ -156,6 +156,13 @@ def test_rows_settle_the_unsure():
     assert accepted[:-1].all() and not accepted[-1]
 
 
+def test_many_faint_scattered_finds_are_left_out_and_the_count_says_so():
+    centres = np.random.default_rng(0).uniform(40, 1200, (60, 2))
+    found = Detections(np.hstack([centres - 10, centres + 10]), np.full(60, 0.55))
+    survey = assessed(mapped([Look(Shot("a", 0, 0, (1280, 1280)), found)]))
+    assert survey.count == 0 and "60 faint finds" in survey.summary["unreliable_because"][0]
+
+
 def test_the_camera_filter_carries_on_through_a_dropout():
     camera = CameraFilter()
     assert camera.predict(1) is None

@@ -151,6 +151,7 @@ class FieldMap:
     views: Views
     plants: Places
     possible_doubles: int = 0
+    set_aside: int = 0  # confirmed by their looks, but left out for not standing as a crop does
     scale_from: str | None = None  # what makes a map unit a metre; None where nothing does
     origin: tuple[float, float] | None = None  # latitude and longitude of the map's zero
 

@@ -9,6 +9,7 @@ DOUBLES_ALLOWED = 0.01
 LEAST_REDETECTION = 0.85
 LEAST_CONFIDENCE = 0.58
 AFFECTED = 0.2  # share of the plants that a bad condition must touch to spoil the count
+MANY_SET_ASIDE = 10
 ROWS_EXPECTED = 60  # plants, from which a crop without rows is suspect
 
 
@@ -17,6 +18,11 @@ def doubts(field_map: FieldMap, run: Run, has_rows: bool) -> list[str]:
     plants, views, reasons = field_map.plants, field_map.views, list(run.doubts)
     if not run.complete:
         reasons.append("The flight was not counted to its end.")
+    if field_map.set_aside > max(AFFECTED * len(plants), MANY_SET_ASIDE):
+        reasons.append(
+            f"{field_map.set_aside:,} faint finds that do not stand in rows were left out as weeds or trees."
+            " Check the map, and if they are tobacco, fly lower or train on this field."
+        )
     if not len(plants):
         return reasons
     if field_map.possible_doubles > DOUBLES_ALLOWED * len(plants):

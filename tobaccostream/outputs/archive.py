@@ -22,7 +22,7 @@ def packed(survey: Survey) -> bytes:
         "format_version": FORMAT_VERSION,
         "run": asdict(survey.run),
         "shots": [(s.source, s.index, s.time_s, s.size, astuple(s.fix)) for s in field_map.shots],
-        "map": {key: getattr(field_map, key) for key in ("possible_doubles", "scale_from", "origin")},
+        "map": {key: getattr(field_map, key) for key in ("possible_doubles", "set_aside", "scale_from", "origin")},
         "crop_bytes": [len(crop) for crop in gallery.crops],
     }
     arrays: dict[str, Any] = {"to_mosaic": gallery.to_mosaic, "crop_xy": gallery.crop_xy}

@@ -74,9 +74,8 @@ def settle(tracker: Tracker) -> FieldMap:
         expected=per_look(vouched),
         found_again=per_look(vouched & hit),
     )
-    return FieldMap(
-        tuple(atlas.shots), views, plants[counted][np.argsort(ids[counted])], int((doubtful & counted).sum())
-    )
+    doubles, set_aside = int((doubtful & counted).sum()), int((~counted & (confidence >= verdict.CONFIRMING)).sum())
+    return FieldMap(tuple(atlas.shots), views, plants[counted][np.argsort(ids[counted])], doubles, set_aside)
 
 
 def _too_far(shots: list[Shot], normals: np.ndarray, look: np.ndarray, found: np.ndarray) -> np.ndarray:
