@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tests.conftest import SAMPLE, listening, program, wait_for
 
-PASSWORD = "s3cr#t@pw"
+PASSWORD = "very-secret#t@pw"
 
 
 def push(spawn, url, source=SAMPLE, before=(), after=("-c", "copy")):

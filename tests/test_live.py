@@ -155,7 +155,7 @@ def test_rtsp_with_a_password_through_a_server_that_is_killed_mid_flight(spawn, 
     push(spawn, url, "hover.mp4", before=("-ss", 4)).wait(60)
     summary = ended(process)
     assert summary["count"] == pytest.approx(counted[0].count, rel=0.02) and "Breaks in the link" in log()
-    assert not any(b"s3cr" in path.read_bytes() for path in (Path("log"), *Path("out").iterdir()))
+    assert not any(b"very-secret" in path.read_bytes() for path in (Path("log"), *Path("out").iterdir()))
 
 
 def test_a_duration_with_no_sender_writes_nothing(capsys):
