@@ -44,6 +44,12 @@ def fit_similarity(source: np.ndarray, target: np.ndarray) -> np.ndarray:
     return similarity(abs(factor), float(np.angle(factor)), (shift.real, shift.imag))
 
 
+def scaled_size(size: tuple[int, int], scale: float) -> tuple[int, int]:
+    """Return a picture's size after scaling, with the even sides that video formats need."""
+    width, height = (max(round(side * scale / 2), 1) * 2 for side in size)
+    return width, height
+
+
 def corners(size: tuple[int, int]) -> np.ndarray:
     return np.array([[0, 0], [1, 0], [1, 1], [0, 1]], float) * size
 

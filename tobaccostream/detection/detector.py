@@ -89,8 +89,8 @@ class Detector:
         return float(2 ** (np.round(np.log2(scale) * 6) / 6))  # few distinct sizes: each new one costs a compilation
 
     def _pass(self, frame: Frame, scale: float) -> Pass:
-        width, height = (max(round(side * scale / 2), 1) * 2 for side in frame.shot.size)
-        image = frame.render((width, height))
+        size = geometry.scaled_size(frame.shot.size, scale)
+        image = frame.render(size)
         found = tiles.detect(self.runtime, image, self.least)
-        back = np.tile(np.divide(frame.shot.size, (width, height)), 2)
+        back = np.tile(np.divide(frame.shot.size, size), 2)
         return Pass(Detections(found.boxes * back, found.confidence), float(scale), image)

@@ -19,8 +19,7 @@ LABELLED_PX = 17  # boxes smaller than this have no room for an ID
 
 
 def fitted(size: Size, longest: int) -> Size:
-    width, height = (max(round(side * min(longest / max(size), 1) / 2), 1) * 2 for side in size)
-    return width, height
+    return geometry.scaled_size(size, min(longest / max(size), 1))
 
 
 def draw(image: np.ndarray, found: np.ndarray, ids: np.ndarray, new: np.ndarray, caption: str) -> np.ndarray:

@@ -30,10 +30,6 @@ def rays(shot: Shot) -> np.ndarray:
     return geometry.similarity(1 / shot.focal_px, 0, np.divide(shot.size, -2 * shot.focal_px))
 
 
-def pixel_of(shot: Shot, direction: np.ndarray) -> np.ndarray:
-    return direction[:2] / max(direction[2], 0.05) * shot.focal_px + np.divide(shot.size, 2)
-
-
 def flattening(shot: Shot, normal: np.ndarray) -> np.ndarray:
     """Return the transform from pixels to the ground seen from above, about the picture's centre.
 

@@ -16,8 +16,7 @@ STILL_SHARE = 0.15
 def glance(frame: Frame) -> np.ndarray:
     """Return the frame at the size where texture is read."""
     scale = min(np.sqrt(PIXELS / np.prod(frame.shot.size)), 1)
-    width, height = (max(round(side * scale / 2), 1) * 2 for side in frame.shot.size)
-    return frame.render((width, height))
+    return frame.render(geometry.scaled_size(frame.shot.size, scale))
 
 
 def read(small: np.ndarray, size: Size) -> Texture:
