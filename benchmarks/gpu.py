@@ -7,11 +7,10 @@ import numpy as np
 import torch
 
 import tobaccostream
-from tobaccostream import catalogue
-from tobaccostream.detection import runtimes, tiles
+from tobaccostream.detection import catalogue, runtimes, tiles
 from tobaccostream.networks import weights
 from tobaccostream.sources.video import Video
-from tobaccostream.storage import bundled
+from tobaccostream.support.storage import bundled
 
 from ultralytics import YOLO  # isort: skip (after `networks`, which turns its calls home off)
 

@@ -8,14 +8,15 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from tobaccostream.agronomy import assessment, georeference
+from tobaccostream.agronomy import assessment
+from tobaccostream.mapping import earth
+from tobaccostream.mapping.settling import settle
+from tobaccostream.mapping.tracker import Tracker
 from tobaccostream.outputs import folder, gallery
 from tobaccostream.outputs.album import Album
 from tobaccostream.records import Run
 from tobaccostream.simulation import field, scoring, scripted
 from tobaccostream.simulation.flight import Flight, legs
-from tobaccostream.tracking.settling import settle
-from tobaccostream.tracking.tracker import Tracker
 
 planting = field.plant((213, 213), seed=1, bend_m=1)
 flight = Flight(legs((4, 2), 30, 7.07, 209, 12), 5, (1920, 1080), rate=3, slope_deg=0.5, bumps_m=0.3)
@@ -28,7 +29,7 @@ for look in scripted.looks(planting, flight, scripted.Script(2, missed=0.03, fal
     album.add(picture, picture)
 
 start = time.perf_counter()
-field_map = georeference.place(settle(tracker))
+field_map = earth.place(settle(tracker))
 settled = time.perf_counter()
 survey = assessment.assess(field_map, Run(["scripted"], model={"name": "scripted"}))
 survey = replace(survey, gallery=gallery.make(survey, album))

@@ -4,7 +4,7 @@ import json
 import sys
 from pathlib import Path
 
-from tobaccostream import catalogue
+from tobaccostream.detection import catalogue
 from tobaccostream.training import datasets, evaluation
 
 SETS = {

@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 
 import tobaccostream
-from tobaccostream import catalogue
+from tobaccostream.detection import catalogue
 
 PEERS = ("bytetrack/openvino", "botsort/openvino", "sort/openvino", "bytetrack/torch", "botsort/torch")
 OFFLINE = {"CI": "true", "NNCF_CI": "1"}  # the peers import OpenVINO's converter, which otherwise reports home

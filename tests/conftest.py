@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import tobaccostream
-from tobaccostream.storage import bundled
+from tobaccostream.support.storage import bundled
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 SAMPLE = bundled("samples") / "sample.mp4"

@@ -2,18 +2,19 @@
 
 import numpy as np
 
-from tobaccostream.agronomy import assessment, georeference
+from tobaccostream.agronomy import assessment
+from tobaccostream.mapping import earth
+from tobaccostream.mapping.settling import settle
+from tobaccostream.mapping.tracker import Tracker
 from tobaccostream.records import Run
 from tobaccostream.simulation import scoring, scripted
-from tobaccostream.tracking.settling import settle
-from tobaccostream.tracking.tracker import Tracker
 
 
 def mapped(looks, height_m=None):
     tracker = Tracker()
     for look in looks:
         tracker.add(look)
-    return georeference.place(settle(tracker), height_m)
+    return earth.place(settle(tracker), height_m)
 
 
 def flown(planting, flight, **script):

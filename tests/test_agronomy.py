@@ -7,7 +7,7 @@ import shapely
 
 from tests.scenes import assessed, flown, mapped
 from tobaccostream.agronomy import assessment, corrections, rows
-from tobaccostream.lattice import Neighbours
+from tobaccostream.geometry.neighbours import Neighbours
 from tobaccostream.simulation import field, scoring, scripted
 from tobaccostream.simulation.flight import HOME, METRES_PER_DEGREE, Flight, Waypoint, legs
 

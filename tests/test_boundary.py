@@ -5,9 +5,9 @@ import zipfile
 import numpy as np
 import pytest
 
-from tobaccostream import limits
 from tobaccostream.agronomy import boundary
 from tobaccostream.errors import InputError
+from tobaccostream.support import limits
 
 RING = [[102.9, 25.3], [102.901, 25.3], [102.901, 25.301], [102.9, 25.301], [102.9, 25.3]]
 POLYGON = {"type": "Polygon", "coordinates": [RING]}

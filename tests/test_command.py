@@ -163,7 +163,7 @@ def test_an_interrupted_count_leaves_a_whole_result_or_none(spawn, number):
 
 
 def test_too_many_plants_are_refused(capsys, monkeypatch):
-    monkeypatch.setattr("tobaccostream.limits.PLANTS", 20)
+    monkeypatch.setattr("tobaccostream.support.limits.PLANTS", 20)
     assert "over the limit of 20 plants" in refusal(capsys, SAMPLE)
 
 

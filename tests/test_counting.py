@@ -12,7 +12,7 @@ import pytest
 
 import tobaccostream
 from tests.conftest import COMMAND, SAMPLE, SAMPLE_PLANTS, ffmpeg
-from tobaccostream import advice
+from tobaccostream.pipeline import advice
 from tobaccostream.simulation import camera, field, sample, scoring
 from tobaccostream.simulation.flight import Flight, Waypoint, legs
 from tobaccostream.sources.video import Video

@@ -4,12 +4,12 @@ import pytest
 import torch
 
 import tobaccostream
-from tobaccostream import boxes, catalogue
-from tobaccostream.detection import runtimes, tiles
+from tobaccostream.detection import catalogue, runtimes, tiles
 from tobaccostream.detection.cuda import CudaRuntime
 from tobaccostream.detection.detector import Detector
 from tobaccostream.errors import InputError
-from tobaccostream.lattice import Neighbours
+from tobaccostream.geometry import boxes
+from tobaccostream.geometry.neighbours import Neighbours
 from tobaccostream.records import Detections
 from tobaccostream.simulation import camera, field
 from tobaccostream.simulation.flight import Flight, Waypoint

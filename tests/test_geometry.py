@@ -2,10 +2,10 @@ import cv2
 import numpy as np
 import pytest
 
-from tobaccostream import boxes, geometry, lattice
+from tobaccostream import geometry
+from tobaccostream.geometry import boxes, camera, coverage, neighbours
 from tobaccostream.records import Detections, Shot
 from tobaccostream.simulation.flight import Flight, Waypoint
-from tobaccostream.tracking import coverage, ground
 
 seeds = pytest.mark.parametrize("seed", range(10))
 
@@ -37,7 +37,7 @@ def test_neighbours_are_exact(count):
     rng = np.random.default_rng(count)
     points, queries = rng.uniform(0, 99, (count, 2)), rng.uniform(-20, 120, (60, 2))
     wanted = np.sort(np.c_[np.linalg.norm(queries[:, None] - points, axis=2), np.full((60, 3), np.inf)])[:, :3]
-    assert lattice.Neighbours(points).nearest(queries, 3)[0] == pytest.approx(wanted, rel=1e-4)
+    assert neighbours.Neighbours(points).nearest(queries, 3)[0] == pytest.approx(wanted, rel=1e-4)
 
 
 @seeds
@@ -45,7 +45,7 @@ def test_components_agree_with_reachability(seed):
     first, second = np.random.default_rng(seed).integers(0, 30, (2, 22))
     reach = np.eye(30)
     reach[first, second] = reach[second, first] = 1
-    group = lattice.components(30, first, second)
+    group = neighbours.components(30, first, second)
     assert np.array_equal(group[:, None] == group, np.linalg.matrix_power(reach, 30) > 0)
 
 
@@ -64,10 +64,10 @@ def test_a_move_gives_the_tilt_and_flattening_restores_true_shapes(seed):
     land = flight.to_ground(0, first, 0)
     second, shot = flight.to_picture(last, land, 0)[0], Shot("", 0, 0, flight.size)
     plane = cv2.findHomography(first, second)[0]
-    normal = ground.move(shot, shot, plane, (first, second), None).normals[0]
+    normal = camera.move(shot, shot, plane, (first, second), None).normals[0]
     assert np.degrees(np.arccos(normal[2])) == pytest.approx(tilt, abs=5)
-    exact = ground.decomposed(shot, shot, plane, None)[3]
-    flat, land = geometry.project(ground.flattening(shot, exact), first), land * (1, -1)
+    exact = camera.decomposed(shot, shot, plane, None)[3]
+    flat, land = geometry.project(camera.flattening(shot, exact), first), land * (1, -1)
     assert geometry.project(geometry.fit_similarity(flat, land), flat) == pytest.approx(land, abs=0.01)
 
 

@@ -9,7 +9,7 @@ import safetensors.torch
 import torch
 from torch.nn import functional
 
-from tobaccostream import catalogue
+from tobaccostream.detection import catalogue
 from tobaccostream.detection.cpu import CpuRuntime
 from tobaccostream.errors import InputError
 from tobaccostream.networks import weights

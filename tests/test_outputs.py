@@ -9,9 +9,9 @@ import pytest
 
 import tobaccostream
 from tests.conftest import SAMPLE, program, summary_in
-from tobaccostream import results
 from tobaccostream.agronomy import corrections
 from tobaccostream.errors import InputError
+from tobaccostream.pipeline import job
 from tobaccostream.simulation.flight import HOME, METRES_PER_DEGREE
 
 STORED = Path(__file__).parent / "stored"
@@ -57,7 +57,7 @@ def test_a_run_reopens_whole_and_every_output_follows_a_correction(counted):
         and survey.gallery.crops == counted[0].gallery.crops
     )
     gone = int(survey.plants.id[50])
-    results.correct(folder, survey, corrections.rejecting(survey, gone))
+    job.correct(folder, survey, corrections.rejecting(survey, gone))
     count = survey.count - 1
     assert (
         summary_in(folder)["count"]
@@ -80,7 +80,7 @@ def test_a_file_locked_by_excel_changes_nothing(counted, monkeypatch):
 
     monkeypatch.setattr(Path, "open", locked)
     with pytest.raises(InputError, match=r"gaps\.csv cannot be written"):
-        results.correct(folder, counted[0], corrections.rejecting(counted[0], counted[0].plants.id[0]))
+        job.correct(folder, counted[0], corrections.rejecting(counted[0], counted[0].plants.id[0]))
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
 

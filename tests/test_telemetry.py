@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from tests.conftest import SAMPLE, ffmpeg
-from tobaccostream import limits
 from tobaccostream.cli import main
 from tobaccostream.errors import InputError
 from tobaccostream.sources import photos, telemetry
 from tobaccostream.sources.video import Video
+from tobaccostream.support import limits
 
 NAN = float("nan")
 REAL = {

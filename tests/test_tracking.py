@@ -5,14 +5,14 @@ import pytest
 
 from tests.scenes import assessed, flown, mapped, scored
 from tobaccostream import geometry
+from tobaccostream.mapping import verdict
+from tobaccostream.mapping.settling import settle
+from tobaccostream.mapping.tracker import Tracker
 from tobaccostream.records import Detections, Look, Shot, Texture
 from tobaccostream.simulation import field, scripted
 from tobaccostream.simulation.flight import Flight, Waypoint, legs
 from tobaccostream.simulation.scripted import Script
-from tobaccostream.tracking import verdict
 from tobaccostream.tracking.camera_filter import CameraFilter
-from tobaccostream.tracking.settling import settle
-from tobaccostream.tracking.tracker import Tracker
 
 FIELD = field.plant((46, 46), seed=1)
 PASS = Flight([Waypoint(20, 8, 10), Waypoint(20, 36, 10)], speed=3)

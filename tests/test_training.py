@@ -10,9 +10,10 @@ from pycocotools.cocoeval import COCOeval
 
 import tobaccostream
 from tests.conftest import SAMPLE
-from tobaccostream import boxes, catalogue
 from tobaccostream.cli import main
+from tobaccostream.detection import catalogue
 from tobaccostream.errors import InputError
+from tobaccostream.geometry import boxes
 from tobaccostream.records import Detections
 from tobaccostream.simulation import camera, field
 from tobaccostream.simulation.flight import Flight, Waypoint

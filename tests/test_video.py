@@ -7,7 +7,7 @@ import pytest
 
 from tobaccostream.simulation.camera import encode
 from tobaccostream.sources.video import Video
-from tobaccostream.threads import threaded
+from tobaccostream.support.threads import threaded
 
 QUIET = {"x265-params": "log-level=none"}
 

@@ -26,8 +26,8 @@ def stream(
 
     `options` are the fields of `tobaccostream.options.Options`. Unusable input raises InputError.
     """
-    from tobaccostream.pipeline import Counting
-    from tobaccostream.results import Job
+    from tobaccostream.pipeline.count import Counting
+    from tobaccostream.pipeline.job import Job
 
     chosen = Options(**options)
     if out is None and (chosen.video or chosen.record):
@@ -45,6 +45,6 @@ def count(source: PathLike | Sequence[PathLike], out: PathLike | None = None, **
 
 def reopen(folder: PathLike) -> Survey:
     """Return the survey that a result folder holds, with its corrections."""
-    from tobaccostream import results
+    from tobaccostream.pipeline import job
 
-    return results.reopen(folder)
+    return job.reopen(folder)

@@ -5,9 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from tobaccostream import boxes, geometry
-from tobaccostream.agronomy import conditions, corrections, georeference, plots, rows, trust
-from tobaccostream.lattice import NONE, Neighbours
+from tobaccostream import geometry
+from tobaccostream.agronomy import conditions, corrections, plots, rows, trust
+from tobaccostream.geometry import boxes
+from tobaccostream.geometry.lattice import NONE
+from tobaccostream.geometry.neighbours import Neighbours
+from tobaccostream.mapping import earth
 from tobaccostream.records import FieldMap, Gallery, Listed, Places, Run, Survey
 
 FORMAT_VERSION = 1
@@ -44,7 +47,7 @@ def assess(counted: FieldMap, run: Run, gallery: Gallery | None = None) -> Surve
     inside = valid & (plot != plots.OUTSIDE)
     row = np.zeros(len(places), int)
     row[inside] = np.unique(np.r_[NONE, found.row[inside]], return_inverse=True)[1][1:]
-    degrees = georeference.to_degrees(field_map, places.xy)
+    degrees = earth.to_degrees(field_map, places.xy)
     ground = np.where(found.row != NONE, found.step * found.apart, 0)
     listed = Listed(**vars(places), degrees=degrees, row=row, plot=np.array([*names, ""], object)[plot], ground=ground)
 

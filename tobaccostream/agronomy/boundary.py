@@ -11,8 +11,8 @@ from xml.etree import ElementTree
 import numpy as np
 import shapely
 
-from tobaccostream import limits
 from tobaccostream.errors import InputError
+from tobaccostream.support import limits
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import shapely
 
-from tobaccostream.agronomy import georeference
+from tobaccostream.mapping import earth
 from tobaccostream.records import FieldMap
 
 OUTSIDE = -1
@@ -13,7 +13,7 @@ OUTSIDE = -1
 
 def on_map(field_map: FieldMap, plots: list[tuple[str, str]]) -> list[shapely.Geometry]:
     assert field_map.origin is not None
-    project = partial(georeference.to_metres, field_map.origin)
+    project = partial(earth.to_metres, field_map.origin)
     return [shapely.make_valid(shapely.transform(shapely.from_wkt(wkt), project)) for _, wkt in plots]
 
 
@@ -26,7 +26,7 @@ def membership(shapes: list[shapely.Geometry], xy: np.ndarray) -> np.ndarray:
 
 
 def ground_seen(field_map: FieldMap) -> shapely.Geometry:
-    return shapely.union_all(shapely.convex_hull(shapely.multipoints(georeference.footprints(field_map))))
+    return shapely.union_all(shapely.convex_hull(shapely.multipoints(earth.footprints(field_map))))
 
 
 def outlines(shapes: list[shapely.Geometry]) -> tuple[np.ndarray, ...]:

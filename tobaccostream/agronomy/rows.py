@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tobaccostream import lattice
-from tobaccostream.lattice import NONE, Neighbours
+from tobaccostream.geometry import lattice, neighbours
+from tobaccostream.geometry.lattice import NONE
+from tobaccostream.geometry.neighbours import Neighbours
 
 LEAST_PLANTS = 12
 LEAST_IN_ROWS = 0.7  # share of the plants that must have a neighbour in line, or there are no rows
 LONGEST_GAP = 25  # steps; a longer break ends the row
 PATH_ROWS = 5  # a break that runs across this many rows is a path
-ROW_REACH = 1.6  # in usual row spacings: rows further apart have a road or a headland between them
 
 
 @dataclass(frozen=True)
@@ -29,12 +29,12 @@ def find(plants: np.ndarray) -> Rows | None:
     if len(plants) < LEAST_PLANTS:
         return None
     direction = lattice.row_directions(plants, 30)
-    nearest = float(np.median(lattice.spacing(plants)))
+    nearest = float(np.median(neighbours.spacing(plants)))
     first, second = _joined(lattice.row_neighbours(plants, direction, 0.45 * nearest, 12))
     if len(first) < LEAST_IN_ROWS * len(plants) or np.median(abs(direction)) < 0.5:
         return None
     direction = _along_links(plants, direction, first, second, nearest)
-    apart = _row_spacing(plants, direction, nearest)
+    apart = lattice.row_spacing(plants, direction, nearest)
     if apart is None:
         return None
     usual = float(np.median(apart))
@@ -43,7 +43,7 @@ def find(plants: np.ndarray) -> Rows | None:
     ends = np.flatnonzero(np.bincount(np.r_[first, second], minlength=len(plants)) < 2)
     beside = lattice.row_neighbours(plants[ends], direction[ends], aside, 40)
     more = ends[np.stack(_joined(beside))]
-    piece = lattice.components(len(plants), first, second)
+    piece = neighbours.components(len(plants), first, second)
     first, second = np.hstack([[first, second], more[:, piece[more[0]] != piece[more[1]]]])
 
     length = np.linalg.norm(plants[second] - plants[first], axis=1)
@@ -61,7 +61,7 @@ def find(plants: np.ndarray) -> Rows | None:
     kept[link[Neighbours(plants).nearest(gaps)[0][:, 0] < 0.5 * step[first[link]]]] = False  # it passes over plants
     kept[link[_on_paths(gaps, direction[first[link]], missing[link] * kept[link], usual)]] = False
     gaps, owner = gaps[kept[link]], first[link[kept[link]]]
-    row = lattice.components(len(plants), first[kept], second[kept])
+    row = neighbours.components(len(plants), first[kept], second[kept])
     row = np.where(np.bincount(row)[row] >= 3, row, NONE)
     gaps, owner = gaps[row[owner] != NONE], owner[row[owner] != NONE]
     everything, like = np.vstack([plants, gaps]), np.r_[np.arange(len(plants)), owner]
@@ -86,23 +86,6 @@ def _along_links(
     return np.exp(0.5j * np.angle(doubled[near].sum(1) + 1e-6 * direction**2))
 
 
-def _row_spacing(plants: np.ndarray, direction: np.ndarray, nearest: float) -> np.ndarray | None:
-    """Return the local mean distance between rows. Both sides count, so paired rows come out right."""
-    distance, near = Neighbours(plants).nearest(plants, 24)
-    where = plants @ [1, 1j]
-    across = ((where[near] - where[:, None]) / direction[:, None]).imag
-    sides = []
-    for way in (1, -1):
-        beyond = np.isfinite(distance) & (way * across > 0.75 * nearest)
-        sides.append(np.where(beyond.any(1), abs(across[np.arange(len(plants)), beyond.argmax(1)]), np.nan))
-    apart = np.stack(sides, 1)
-    if np.isnan(apart).mean() > 0.8:
-        return None
-    usual = np.mean(np.nanquantile(apart, [0.3, 0.7]))
-    fair = apart < ROW_REACH * usual
-    return (np.where(fair, apart, 0).sum(1)[near].sum(1) + usual) / (fair.sum(1)[near].sum(1) + 1)
-
-
 def _local_step(plants: np.ndarray, middles: np.ndarray, length: np.ndarray) -> np.ndarray:
     """Return the mean single step near each plant, leaving out the steps that span a gap."""
     near = length[Neighbours(middles).nearest(plants, min(24, len(length)))[1]]
@@ -116,14 +99,14 @@ def _on_paths(gaps: np.ndarray, direction: np.ndarray, missing: np.ndarray, apar
     wide = np.flatnonzero(missing >= 2)
     distance, near = Neighbours(gaps[wide]).nearest(gaps[wide], 12)
     rows, columns = np.nonzero(distance < 1.35 * apart)
-    group = lattice.components(len(wide), rows, near[rows, columns])
+    group = neighbours.components(len(wide), rows, near[rows, columns])
     on_path = np.zeros(len(gaps), bool)
     for number in np.flatnonzero(np.bincount(group) >= 2 * PATH_ROWS):
         members = wide[group == number]
         heading = np.exp(0.5j * np.angle((direction[members] ** 2).sum()))
         across = ((gaps[members] @ [1, 1j]) / heading).imag
         crossed = np.ptp(across) / apart + 1
-        breadth = np.median(missing[members]) * np.median(lattice.spacing(gaps[members]))
+        breadth = np.median(missing[members]) * np.median(neighbours.spacing(gaps[members]))
         on_path[members] = crossed >= PATH_ROWS - 0.5 and crossed * apart > 2.5 * breadth
     return np.flatnonzero(on_path)
 
@@ -138,9 +121,9 @@ def _blocks(places: np.ndarray, row: np.ndarray, direction: np.ndarray, apart: f
     for way in (1, -1):
         probe = where + way * 1j * direction[inline] * apart
         distance, near = (each[:, 0] for each in index.nearest(np.c_[probe.real, probe.imag]))
-        first.append(row[inline][distance < (ROW_REACH - 1) * apart])
-        second.append(row[inline][near][distance < (ROW_REACH - 1) * apart])
-    group = lattice.components(row.max() + 1, np.concatenate(first), np.concatenate(second))[row[inline]]
+        first.append(row[inline][distance < (lattice.ROW_REACH - 1) * apart])
+        second.append(row[inline][near][distance < (lattice.ROW_REACH - 1) * apart])
+    group = neighbours.components(row.max() + 1, np.concatenate(first), np.concatenate(second))[row[inline]]
     # A stub of a row is part of the block next to it, not a block of its own.
     solid = np.bincount(group)[group] >= min(LEAST_PLANTS, np.bincount(group).max())
     block = group[solid][Neighbours(places[inline][solid]).nearest(places)[1][:, 0]]

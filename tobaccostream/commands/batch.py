@@ -6,11 +6,12 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
-from tobaccostream import batch, catalogue
 from tobaccostream.commands.count import BROKE_OFF
+from tobaccostream.detection import catalogue
 from tobaccostream.errors import InputError
+from tobaccostream.pipeline import batch
 from tobaccostream.sources import grouping
-from tobaccostream.storage import typed_path
+from tobaccostream.support.storage import typed_path
 
 CORES_PER_SURVEY = 4
 

@@ -6,12 +6,12 @@ from dataclasses import fields
 
 from tqdm import tqdm
 
-from tobaccostream.footage import Live
 from tobaccostream.options import Options
 from tobaccostream.outputs import wording
-from tobaccostream.pipeline import Counting
+from tobaccostream.pipeline.count import Counting
+from tobaccostream.pipeline.job import Job
+from tobaccostream.pipeline.live import Live
 from tobaccostream.records import Survey
-from tobaccostream.results import Job
 from tobaccostream.sources import addresses
 
 BROKE_OFF = 3

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from streamlit.web import bootstrap
 
-from tobaccostream.storage import bundled
+from tobaccostream.support.storage import bundled
 
 
 def run(arguments: Namespace) -> int:

@@ -3,9 +3,8 @@ import sys
 from argparse import Namespace
 from typing import Any
 
-from tobaccostream import catalogue
-from tobaccostream.detection import runtimes
-from tobaccostream.storage import typed_path
+from tobaccostream.detection import catalogue, runtimes
+from tobaccostream.support.storage import typed_path
 from tobaccostream.training import datasets, evaluation
 
 COLUMNS = {

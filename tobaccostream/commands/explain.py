@@ -1,9 +1,9 @@
 from argparse import Namespace
 
-from tobaccostream import catalogue
+from tobaccostream.detection import catalogue
 from tobaccostream.outputs.album import jpeg
 from tobaccostream.sources.photos import read_pixels
-from tobaccostream.storage import new_file, typed_path
+from tobaccostream.support.storage import new_file, typed_path
 from tobaccostream.training.explanation import grad_cam
 
 

@@ -1,8 +1,8 @@
 from argparse import Namespace
 
-from tobaccostream import catalogue
+from tobaccostream.detection import catalogue
 from tobaccostream.networks import weights
-from tobaccostream.storage import new_file
+from tobaccostream.support.storage import new_file
 
 
 def run(arguments: Namespace) -> int:

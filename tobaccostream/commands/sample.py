@@ -2,7 +2,7 @@ import json
 from argparse import Namespace
 
 from tobaccostream.commands import count
-from tobaccostream.storage import bundled
+from tobaccostream.support.storage import bundled
 
 
 def run(arguments: Namespace) -> int:

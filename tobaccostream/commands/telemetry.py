@@ -8,7 +8,7 @@ import numpy as np
 from tobaccostream.errors import InputError
 from tobaccostream.outputs.tables import numbers
 from tobaccostream.sources import photos, telemetry, video
-from tobaccostream.storage import typed_path
+from tobaccostream.support.storage import typed_path
 
 
 def run(arguments: Namespace) -> int:

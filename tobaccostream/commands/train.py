@@ -7,7 +7,7 @@ from tqdm import tqdm
 
 from tobaccostream.detection import runtimes
 from tobaccostream.errors import InputError
-from tobaccostream.storage import typed_path, unused_folder
+from tobaccostream.support.storage import typed_path, unused_folder
 from tobaccostream.training.train import Recipe, train
 
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import streamlit as st
 
-from tobaccostream import catalogue
 from tobaccostream.dashboard.text import plain
-from tobaccostream.storage import bundled, typed_path
+from tobaccostream.detection import catalogue
+from tobaccostream.support.storage import bundled, typed_path
 
 FIGURES = {
     "map50": "mAP50", "map50_95": "mAP50-95", "precision": "Precision", "recall": "Recall",

@@ -9,10 +9,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 
-from tobaccostream import replay
 from tobaccostream.dashboard import watch
 from tobaccostream.outputs import overlay
 from tobaccostream.outputs.album import jpeg
+from tobaccostream.pipeline import replay
 from tobaccostream.sources.photos import still
 
 PREVIEW_PX = 960

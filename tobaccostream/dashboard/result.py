@@ -7,7 +7,6 @@ from pathlib import Path
 
 import streamlit as st
 
-from tobaccostream import results
 from tobaccostream.agronomy import corrections
 from tobaccostream.dashboard import text
 from tobaccostream.dashboard.text import plain
@@ -15,8 +14,9 @@ from tobaccostream.dashboard.watch import Watch
 from tobaccostream.errors import InputError
 from tobaccostream.outputs import archive, gallery, maps, wording
 from tobaccostream.outputs.album import jpeg
+from tobaccostream.pipeline import job
 from tobaccostream.records import Listed, Run, Survey
-from tobaccostream.storage import typed_path
+from tobaccostream.support.storage import typed_path
 
 DOWNLOADS = ("report.html", "plants.csv", "gaps.csv", "plants.geojson", "gaps.geojson", "summary.json", "map.jpg")
 REVIEW_COLUMNS = 6
@@ -46,7 +46,7 @@ def _changed(path: Path) -> int:
 
 @st.cache_resource(max_entries=4, show_spinner=False)
 def _opened(folder: Path, changed: int) -> Survey:
-    return results.reopen(folder)
+    return job.reopen(folder)
 
 
 def show(folder: Path) -> None:
@@ -84,10 +84,10 @@ def _review(folder: Path, survey: Survey) -> None:
     def change(amend: Callable[[Survey], Run]) -> None:
         try:
             with _correcting:
-                latest = results.reopen(folder)
+                latest = job.reopen(folder)
                 if latest.run.corrections != survey.run.corrections:
                     raise InputError("This run was just corrected elsewhere. Here it is afresh; nothing was changed.")
-                results.correct(folder, latest, amend(latest))
+                job.correct(folder, latest, amend(latest))
         except InputError as error:
             st.session_state["problem"] = str(error)
 

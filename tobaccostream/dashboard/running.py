@@ -9,9 +9,9 @@ import streamlit as st
 from tobaccostream.dashboard import preview, text
 from tobaccostream.dashboard.text import plain
 from tobaccostream.dashboard.watch import Watch
-from tobaccostream.footage import Live
 from tobaccostream.outputs import maps
 from tobaccostream.outputs.album import jpeg
+from tobaccostream.pipeline.live import Live
 from tobaccostream.sources import addresses
 
 

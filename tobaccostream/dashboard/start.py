@@ -7,13 +7,13 @@ from tempfile import TemporaryDirectory
 
 import streamlit as st
 
-from tobaccostream import catalogue
 from tobaccostream.dashboard import watch
 from tobaccostream.dashboard.text import plain
+from tobaccostream.detection import catalogue
 from tobaccostream.errors import InputError
 from tobaccostream.options import Options, PathLike
 from tobaccostream.sources import addresses
-from tobaccostream.storage import bundled
+from tobaccostream.support.storage import bundled
 
 SAMPLE, PATH, UPLOAD, PULL, PUSH = (
     "Sample flight",

@@ -15,8 +15,8 @@ from tobaccostream.errors import InputError
 from tobaccostream.options import Options, PathLike
 
 if TYPE_CHECKING:
+    from tobaccostream.pipeline.job import Job
     from tobaccostream.records import Update
-    from tobaccostream.results import Job
 
 CURVE_POINTS = 400
 _watches: dict[str, Watch] = {}
@@ -71,8 +71,8 @@ class Watch:
 
 
 def start(sources: list[PathLike], options: Options, uploads: TemporaryDirectory[str] | None = None) -> Watch:
-    from tobaccostream.pipeline import Counting
-    from tobaccostream.results import Job
+    from tobaccostream.pipeline.count import Counting
+    from tobaccostream.pipeline.job import Job
 
     watch = Watch(Job(Counting(sources, options), None, Path.cwd(), watched=True), uploads)
     _watches[watch.key] = watch

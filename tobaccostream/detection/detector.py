@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tobaccostream import boxes, geometry, lattice
+from tobaccostream import geometry
 from tobaccostream.detection import tiles
 from tobaccostream.detection.runtimes import Runtime
+from tobaccostream.geometry import boxes, neighbours
 from tobaccostream.records import Detections, Frame
 
 VIDEO_PLANT_PX = 20  # smaller is quicker, by the square, and finds fewer of the smallest plants
@@ -83,7 +84,7 @@ class Detector:
         sure, size = seen.sure.boxes, frame.shot.size
         whole = geometry.margin(sure.reshape(-1, 2, 2), size).min(1) > 1
         typical = np.quantile(boxes.diameters(sure[whole] if whole.any() else sure), 0.35)
-        typical = min(typical, max(np.median(lattice.spacing(boxes.centres(sure))) * 0.8, typical / 2))
+        typical = min(typical, max(np.median(neighbours.spacing(boxes.centres(sure))) * 0.8, typical / 2))
         scale = max(plant_px / typical, min(CHEAP_PX / max(size), 1.3 * plant_px / typical))
         scale = min(scale, LARGEST_SCALE, np.sqrt(LARGEST_PIXELS / np.prod(size)))
         return float(2 ** (np.round(np.log2(scale) * 6) / 6))  # few distinct sizes: each new one costs a compilation

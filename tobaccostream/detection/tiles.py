@@ -5,9 +5,9 @@ import itertools
 import cv2
 import numpy as np
 
-from tobaccostream import boxes
 from tobaccostream.detection.runtimes import Runtime
-from tobaccostream.lattice import Neighbours
+from tobaccostream.geometry import boxes
+from tobaccostream.geometry.neighbours import Neighbours
 from tobaccostream.records import Detections
 
 TILE_PX = 1408

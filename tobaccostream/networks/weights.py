@@ -12,13 +12,13 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 from ultralytics.nn.tasks import yaml_model_load
 
-from tobaccostream import catalogue
+from tobaccostream.detection import catalogue
 from tobaccostream.errors import InputError
 from tobaccostream.networks.base import Network
 from tobaccostream.networks.rosette import Rosette
 from tobaccostream.networks.safe_config import require_plain_layers
 from tobaccostream.networks.yolo import MODULES, Yolo
-from tobaccostream.storage import replacing
+from tobaccostream.support.storage import replacing
 
 
 def build(architecture: str, config: dict | None = None) -> Network:

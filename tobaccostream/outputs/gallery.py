@@ -3,8 +3,9 @@
 import cv2
 import numpy as np
 
-from tobaccostream import boxes, geometry
-from tobaccostream.lattice import Neighbours
+from tobaccostream import geometry
+from tobaccostream.geometry import boxes
+from tobaccostream.geometry.neighbours import Neighbours
 from tobaccostream.outputs.album import Album, jpeg
 from tobaccostream.records import FieldMap, Gallery, Listed, Survey
 

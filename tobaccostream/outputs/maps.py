@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from tobaccostream import geometry
-from tobaccostream.lattice import Neighbours
+from tobaccostream.geometry.neighbours import Neighbours
 from tobaccostream.outputs import gallery
 from tobaccostream.outputs.album import decoded
 from tobaccostream.records import Survey

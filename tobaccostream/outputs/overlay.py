@@ -10,9 +10,10 @@ import cv2
 import numpy as np
 import supervision
 
-from tobaccostream import boxes, geometry
+from tobaccostream import geometry
+from tobaccostream.geometry import boxes
 from tobaccostream.records import Size
-from tobaccostream.storage import replacing
+from tobaccostream.support.storage import replacing
 
 COLOURS = supervision.ColorPalette.from_hex(["#5cb8ff", "#ffd400"])  # counted before, new
 LABELLED_PX = 17  # boxes smaller than this have no room for an ID

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tobaccostream import boxes
+from tobaccostream.geometry import boxes
 from tobaccostream.records import Listed, Survey
 
 

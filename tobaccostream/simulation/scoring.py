@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tobaccostream import boxes
-from tobaccostream.lattice import Neighbours
+from tobaccostream.geometry import boxes
+from tobaccostream.geometry.neighbours import Neighbours
 from tobaccostream.records import FieldMap, Places
 from tobaccostream.simulation.flight import Flight
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tobaccostream import boxes, geometry
-from tobaccostream.lattice import Neighbours
+from tobaccostream import geometry
+from tobaccostream.geometry import boxes
+from tobaccostream.geometry.neighbours import Neighbours
 from tobaccostream.records import Detections, Fix, Look, Shot, Texture
 from tobaccostream.simulation.field import Planting
 from tobaccostream.simulation.flight import Flight

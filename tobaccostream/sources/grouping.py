@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from tobaccostream.errors import InputError
-from tobaccostream.lattice import Neighbours, components
+from tobaccostream.geometry.neighbours import Neighbours, components
 from tobaccostream.sources import photos, video
 from tobaccostream.sources.photos import Photo
 from tobaccostream.sources.video import Video

@@ -11,13 +11,13 @@ from typing import Any
 
 import av
 
-from tobaccostream import limits
 from tobaccostream.errors import InputError
 from tobaccostream.records import Fix, Frame
 from tobaccostream.sources.addresses import Address
 from tobaccostream.sources.pictures import as_frame
 from tobaccostream.sources.recorder import Recorder
 from tobaccostream.sources.rtmp_gate import Gate
+from tobaccostream.support import limits
 
 OPEN_S, STALL_S = 8.0, 4.0
 FIRST_CONTACT_S = 10  # an address that never answers is a mistake; one that answered once is waited for

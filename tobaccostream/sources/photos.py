@@ -12,10 +12,10 @@ import cv2
 import numpy as np
 from PIL import ExifTags, Image
 
-from tobaccostream import limits
 from tobaccostream.errors import InputError
 from tobaccostream.records import NAN, Fix, Frame, Shot, Size
-from tobaccostream.threads import mapped
+from tobaccostream.support import limits
+from tobaccostream.support.threads import mapped
 
 SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp"}
 _BAND = re.compile(r"_MS_(G|R|RE|NIR)$", re.IGNORECASE)  # a Mavic 3M's grey pictures

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from tobaccostream import limits
 from tobaccostream.errors import InputError
 from tobaccostream.records import NAN, Fix
+from tobaccostream.support import limits
 
 COLUMNS = ("time_s", *(each.name for each in fields(Fix)))
 REACH_S = 3  # a record says nothing about a moment further away than this

@@ -13,12 +13,12 @@ from typing import Any
 import av
 from av.codec.hwaccel import HWAccel
 
-from tobaccostream import limits
 from tobaccostream.errors import InputError
 from tobaccostream.records import Frame, Span
 from tobaccostream.sources import telemetry
 from tobaccostream.sources.pictures import as_frame
-from tobaccostream.threads import mapped
+from tobaccostream.support import limits
+from tobaccostream.support.threads import mapped
 
 SUFFIXES = {".mp4", ".mov", ".m4v", ".mkv", ".webm", ".ts", ".mts", ".m2ts", ".avi", ".flv"}
 # Playlists and concat scripts are left out: they make FFmpeg open other files and addresses.

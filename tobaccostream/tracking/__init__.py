@@ -1,1 +1,1 @@
-"""Follow the camera over the ground, and keep each plant once on a map."""
+"""The camera filter and SORT's step, which give the running count."""

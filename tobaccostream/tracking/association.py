@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tobaccostream import boxes, geometry, lattice
+from tobaccostream import geometry
+from tobaccostream.geometry import boxes, neighbours
+from tobaccostream.geometry.warp import Warp
 from tobaccostream.records import Look, Table
+from tobaccostream.registration.landmarks import ANCHOR_CONFIDENCE, Landmarks, is_whole
 from tobaccostream.tracking.identities import Identities
-from tobaccostream.tracking.landmarks import ANCHOR_CONFIDENCE, Landmarks, is_whole
-from tobaccostream.tracking.warp import Warp
 
 CUT_WEIGHT = 0.3  # of a sighting at the picture's edge, beside a whole one
 SLIVER = 0.4  # the share of a plant that must be inside the picture
@@ -38,7 +39,9 @@ class Scene:
         full = sides[:, ::-1].copy()  # a plant is about as wide as long, or else as wide as its whole neighbours
         edge, whole = cut.any(1), ~cut.any(1) & (found.confidence >= ANCHOR_CONFIDENCE)
         if whole.sum() >= 5 and edge.any():
-            near = lattice.Neighbours(boxes.centres(found.boxes[whole])).nearest(boxes.centres(found.boxes[edge]), 5)[1]
+            near = neighbours.Neighbours(boxes.centres(found.boxes[whole])).nearest(
+                boxes.centres(found.boxes[edge]), 5
+            )[1]
             full[edge] = np.median(sides[whole][near], axis=1)
         found = found[~(cut & (sides < SLIVER * full)).any(1)]
         self.first_track = len(identities.rows)  # tracks from this number on began here, or later
@@ -93,8 +96,8 @@ class Scene:
         established = self.identities.rows["counted"][theirs] & (inside > gate)
         found = np.zeros(len(theirs), bool)
         for _ in range(2):  # the second round gives a track whose nearest box was taken its next nearest
-            rows, partners = lattice.assign(
-                landed[waiting], lattice.Neighbours(boxes.centres(self.view.box[free])), gate[waiting]
+            rows, partners = neighbours.assign(
+                landed[waiting], neighbours.Neighbours(boxes.centres(self.view.box[free])), gate[waiting]
             )
             self.identities.merge(theirs[waiting[rows]], ours[free[partners]])
             found[waiting[rows]] = self.view.confidence[free[partners]] > 0

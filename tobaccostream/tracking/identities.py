@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tobaccostream import limits
 from tobaccostream.errors import InputError
+from tobaccostream.support import limits
 
 CONFIRMING = 0.42  # mean confidence over the looks that had the plant in view; a miss counts as zero
 DOUBT = 0.06  # a miss's worth that every plant starts with, so that one glimpse at the edge needs more confidence

@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from tobaccostream import boxes, geometry
+from tobaccostream import geometry
+from tobaccostream.geometry import boxes
 from tobaccostream.simulation.drawing import SPRITE_PX, outline
 from tobaccostream.training.labelled import Labelled
 

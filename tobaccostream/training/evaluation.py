@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from tobaccostream import catalogue, geometry
+from tobaccostream import geometry
 from tobaccostream.agronomy import conditions
-from tobaccostream.detection import runtimes
+from tobaccostream.detection import catalogue, runtimes
 from tobaccostream.detection.detector import LEAST_CONFIDENCE, PHOTO_PLANT_PX, Detector
+from tobaccostream.looks import quality
+from tobaccostream.mapping.settling import settle
+from tobaccostream.mapping.tracker import Tracker
 from tobaccostream.records import Detections, Look
 from tobaccostream.sources.photos import still
-from tobaccostream.tracking.settling import settle
-from tobaccostream.tracking.tracker import Tracker
 from tobaccostream.training import metrics
 from tobaccostream.training.corruptions import CORRUPTIONS, tilting
 from tobaccostream.training.labelled import Labelled
@@ -58,7 +59,7 @@ def evaluate(pictures: list[Labelled], weights: Path, device: str, robustness: b
 
 
 def _measured(picture: Labelled) -> dict[str, str]:
-    tags = {"light": conditions.light(conditions.measure(picture.image))}
+    tags = {"light": conditions.light(quality.measure(picture.image))}
     return tags | ({"plant size": conditions.plant_size(picture.plant_px)} if picture.plant_px else {})
 
 

@@ -12,7 +12,7 @@ import safetensors.torch
 import torch
 
 from tobaccostream.networks.base import Network
-from tobaccostream.storage import replacing
+from tobaccostream.support.storage import replacing
 from tobaccostream.training.labelled import Labelled
 
 BATCH = 16

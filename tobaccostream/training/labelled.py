@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from tobaccostream import boxes, geometry
+from tobaccostream import geometry
+from tobaccostream.geometry import boxes
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ import supervision
 from supervision.dataset.formats.pascal_voc import detections_from_xml_obj
 from supervision.dataset.formats.yolo import yolo_annotations_to_detections
 
-from tobaccostream import boxes
 from tobaccostream.errors import InputError
+from tobaccostream.geometry import boxes
 from tobaccostream.sources.photos import is_photo, read_pixels
 from tobaccostream.training.labelled import Labelled
 

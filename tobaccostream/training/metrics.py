@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tobaccostream import boxes
+from tobaccostream.geometry import boxes
 from tobaccostream.records import Detections
 
 IOUS = np.linspace(0.5, 0.95, 10)

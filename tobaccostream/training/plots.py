@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from tobaccostream import boxes
+from tobaccostream.geometry import boxes
 from tobaccostream.training.labelled import Labelled
 
 

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from tobaccostream import catalogue
+from tobaccostream.detection import catalogue
 from tobaccostream.errors import InputError
 from tobaccostream.networks import weights
-from tobaccostream.storage import replacing, require_empty
+from tobaccostream.support.storage import replacing, require_empty
 from tobaccostream.training import datasets, evaluation, plots
 from tobaccostream.training.batches import batches
 from tobaccostream.training.fitting import BATCH, Budget, Fitter

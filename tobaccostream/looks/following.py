@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tobaccostream import geometry
+from tobaccostream.geometry import coverage
+from tobaccostream.looks import features
 from tobaccostream.records import Frame, Span, Texture
-from tobaccostream.tracking import coverage, texture
 
 LONGEST_JUMP_S = 2.6  # the camera's path between key frames further apart than this cannot be guessed
 LEAST_OVERLAP = 0.48  # of two key frames, so that each plant is seen twice
@@ -29,8 +30,8 @@ class Probe:
 
     @classmethod
     def of(cls, frame: Frame, still: bool = False) -> "Probe":
-        small = texture.glance(frame)
-        return cls(frame, small, texture.read(small, frame.shot.size), still=still)
+        small = features.glance(frame)
+        return cls(frame, small, features.read(small, frame.shot.size), still=still)
 
     @property
     def time_s(self) -> float:
@@ -38,7 +39,7 @@ class Probe:
 
     def after(self, previous: "Probe | None") -> "Probe":
         size = self.frame.shot.size
-        return replace(self, step=texture.motion_between(previous.texture, self.texture, size) if previous else None)
+        return replace(self, step=features.motion_between(previous.texture, self.texture, size) if previous else None)
 
 
 def keyed(spans: Iterable[Span]) -> Iterator[tuple[Span, Probe | None]]:

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from tobaccostream import geometry
+from tobaccostream.geometry import camera
+from tobaccostream.mapping.pose_graph import Link, relaxed
 from tobaccostream.records import Shot
-from tobaccostream.tracking import ground
-from tobaccostream.tracking.pose_graph import Link, relaxed
 
 METRES_PER_DEGREE = 111_000
 NEARBY = 80
@@ -40,12 +40,12 @@ class Atlas:
             self._store = np.concatenate([self._store, np.zeros(look, _ROW)])
         self.rows = self._store[: look + 1]
         reach = np.hypot(*shot.size) / 2 / shot.focal_px
-        flat = ground.flattening(shot, ground.AHEAD)
+        flat = camera.flattening(shot, camera.AHEAD)
         self.rows[look] = (np.eye(3), np.zeros(3), look, (shot.fix.lat, shot.fix.lon), reach, flat, shot.size, 0, False)
         return look
 
     def normal(self, look: int) -> np.ndarray | None:
-        return ground.facing(self.rows["normal"][look]) if self.rows["normal"][look].any() else None
+        return camera.facing(self.rows["normal"][look]) if self.rows["normal"][look].any() else None
 
     def to_map(self, look: int) -> np.ndarray:
         return self.rows["pose"][look] @ self.rows["flat"][look]
@@ -96,13 +96,13 @@ class Atlas:
                 told.add(link.first)
         if len(told) > 1:
             for number, link in enumerate(self.links[start:], start):
-                flat = ground.between_flats(rows["flat"][link.first], rows["flat"][link.second], link.move.matched)
+                flat = camera.between_flats(rows["flat"][link.first], rows["flat"][link.second], link.move.matched)
                 self.links[number] = replace(link, move=replace(link.move, flat=flat))
             rows["pose"] = relaxed(rows["pose"], self.links, 100)
 
     def _set_normal(self, look: int, weighted: np.ndarray) -> None:
         self.rows["normal"][look] = weighted
-        self.rows["flat"][look] = ground.flattening(self.shots[look], ground.facing(weighted))
+        self.rows["flat"][look] = camera.flattening(self.shots[look], camera.facing(weighted))
 
     def near(self, pose: np.ndarray, stretch: int, reach: float) -> np.ndarray:
         """Return the looks of a stretch that may overlap a view, nearest first."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tobaccostream.tracking.ground import Move
+from tobaccostream.geometry.camera import Move
 
 
 @dataclass(frozen=True)

@@ -7,28 +7,30 @@ from pathlib import Path
 
 import numpy as np
 
-from tobaccostream import boxes, geometry, limits
-from tobaccostream.footage import Files
-from tobaccostream.lattice import Neighbours
+from tobaccostream import geometry
+from tobaccostream.geometry import boxes
+from tobaccostream.geometry.neighbours import Neighbours
+from tobaccostream.looks import features
+from tobaccostream.mapping.tracker import Tracker
 from tobaccostream.outputs import overlay
 from tobaccostream.outputs.album import jpeg
+from tobaccostream.pipeline.files import Files
 from tobaccostream.records import Frame, Sighted, Size, Survey
 from tobaccostream.sources.video import Video
-from tobaccostream.threads import mapped, threaded
-from tobaccostream.tracking import texture
-from tobaccostream.tracking.tracker import Tracker
+from tobaccostream.support import limits
+from tobaccostream.support.threads import mapped, threaded
 
 VIDEO_PX, PHOTO_PX = 1920, 4096
 
 
 def drawn(frame: Frame, looks: list[Sighted], size: Size, caption: str) -> np.ndarray:
     """Return the frame at `size`, with the plants of those looks that it can be registered to."""
-    own = texture.read(texture.glance(frame), frame.shot.size)
+    own = features.read(features.glance(frame), frame.shot.size)
     zoom = np.diag([*np.divide(size, frame.shot.size), 1])
     found, ids, new = np.empty((0, 4)), np.empty(0, int), np.empty(0, bool)
     for look in looks:
         same = (look.shot.source, look.shot.index) == (frame.shot.source, frame.shot.index)
-        motion = np.eye(3) if same else texture.motion_between(look.texture, own, frame.shot.size)
+        motion = np.eye(3) if same else features.motion_between(look.texture, own, frame.shot.size)
         if motion is not None:
             extra = ~np.isin(look.ids, ids)
             found = np.vstack([found, geometry.project_boxes(zoom @ motion, look.boxes[extra])])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tobaccostream import boxes
+from tobaccostream.geometry import boxes
 
 
 def project(transform: np.ndarray, points: np.ndarray) -> np.ndarray:

@@ -5,16 +5,17 @@ from itertools import pairwise
 
 import numpy as np
 
-from tobaccostream import boxes, geometry
-from tobaccostream.lattice import Neighbours, components
+from tobaccostream import geometry
+from tobaccostream.geometry import boxes, camera
+from tobaccostream.geometry.neighbours import Neighbours, components
+from tobaccostream.geometry.warp import Warp
+from tobaccostream.mapping import verdict
+from tobaccostream.mapping.atlas import Atlas
+from tobaccostream.mapping.pose_graph import relaxed
+from tobaccostream.mapping.tracker import Tracker
 from tobaccostream.records import FieldMap, Places, Shot, Views
-from tobaccostream.tracking import ground, verdict
+from tobaccostream.registration.landmarks import is_whole
 from tobaccostream.tracking.association import InView
-from tobaccostream.tracking.atlas import Atlas
-from tobaccostream.tracking.landmarks import is_whole
-from tobaccostream.tracking.pose_graph import relaxed
-from tobaccostream.tracking.tracker import Tracker
-from tobaccostream.tracking.warp import Warp
 
 FLATTEST_DEG = 72  # from the ground's normal
 
@@ -26,7 +27,7 @@ def settle(tracker: Tracker) -> FieldMap:
     look = np.repeat(np.arange(len(scenes)), [len(scene.view) for scene in scenes])
     track = identities.resolve(seen.track)
     kept = identities.confidence(track) >= verdict.IN_ROW
-    normals = np.array([ground.facing(each) for each in atlas.rows["normal"]])
+    normals = np.array([camera.facing(each) for each in atlas.rows["normal"]])
     to_map = relaxed(atlas.rows["pose"], atlas.links) @ atlas.rows["flat"]
     kept &= ~_glitches(atlas)[look] & ~_too_far(atlas.shots, normals, look, seen.box)
     kept &= np.isin(track, track[kept & (seen.confidence > 0)])
@@ -159,4 +160,4 @@ def _plumb_lines(atlas: Atlas, normals: np.ndarray) -> np.ndarray:
             for look in range(max(link.first - 2, 0), min(link.second + 3, len(travels))):
                 travels[look].append(link.move.travel)
     moves = (np.reshape(near, (-1, 3)) for near in travels)
-    return np.array(list(map(ground.plumb_line, atlas.shots, normals, moves)))
+    return np.array(list(map(camera.plumb_line, atlas.shots, normals, moves)))

@@ -8,7 +8,7 @@ import safetensors
 
 from tobaccostream.errors import InputError
 from tobaccostream.options import PathLike
-from tobaccostream.storage import bundled, typed_path
+from tobaccostream.support.storage import bundled, typed_path
 
 DEFAULT = "rosette"
 FORMAT_VERSION = 1

@@ -6,8 +6,8 @@ Ratios along a line survive any turn, height or tilt, and a change of light that
 import cv2
 import numpy as np
 
-from tobaccostream import lattice
-from tobaccostream.lattice import NONE
+from tobaccostream.geometry import lattice, neighbours
+from tobaccostream.geometry.lattice import NONE
 
 REACH = 3  # plants each way
 STEP_NOISE, SIZE_NOISE = 0.04, 0.06  # of their logarithms, between two sightings
@@ -17,7 +17,7 @@ def read(points: np.ndarray, diameters: np.ndarray) -> tuple[np.ndarray, np.ndar
     """Return the plants that have a full row about them, and a fingerprint each."""
     if len(points) < 30:
         return np.empty((0, 2)), np.empty((0, 4 * REACH + 1), np.float32)
-    aside = 0.45 * np.median(lattice.spacing(points))
+    aside = 0.45 * np.median(neighbours.spacing(points))
     beside = lattice.row_neighbours(points, lattice.row_directions(points, 16), aside, 10)
     arms = []
     for side in (0, 1):

@@ -7,9 +7,9 @@ camera is tilted. The tops lie on a plane above the soil's, so there is one unkn
 import numpy as np
 
 from tobaccostream import geometry
-from tobaccostream.lattice import Neighbours
-from tobaccostream.tracking import ground
-from tobaccostream.tracking.landmarks import Landmarks
+from tobaccostream.geometry import camera
+from tobaccostream.geometry.neighbours import Neighbours
+from tobaccostream.registration.landmarks import Landmarks
 
 RISES = (-0.03, 0.5)  # the tops' height, as a share of the camera's height above them
 WITNESSES = 60
@@ -20,8 +20,8 @@ def lifted(first: Landmarks, second: Landmarks, soil: np.ndarray, seeds: np.ndar
     """Return the plane on which the plants agree best, and its rise if the move was long enough to show it."""
     if not len(first.points) or not len(second.points):
         return soil, None
-    between, _, shift, normal = ground.decomposed(first.shot, second.shot, soil, None)
-    to_pixels, to_rays = np.linalg.inv(ground.rays(second.shot)), ground.rays(first.shot)
+    between, _, shift, normal = camera.decomposed(first.shot, second.shot, soil, None)
+    to_pixels, to_rays = np.linalg.inv(camera.rays(second.shot)), camera.rays(first.shot)
     base, lift = to_pixels @ between @ to_rays, to_pixels @ np.outer(shift, normal) @ to_rays
 
     own = np.flatnonzero(geometry.margin(geometry.project(soil, first.points), second.size) > 0)

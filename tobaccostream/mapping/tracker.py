@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from tobaccostream import boxes, geometry
+from tobaccostream import geometry
+from tobaccostream.geometry import boxes, camera
+from tobaccostream.mapping.atlas import Atlas
+from tobaccostream.mapping.pose_graph import Link
 from tobaccostream.records import Look
-from tobaccostream.tracking import ground
+from tobaccostream.registration.guess import Hints
+from tobaccostream.registration.refine import register
 from tobaccostream.tracking.association import Scene
-from tobaccostream.tracking.atlas import Atlas
 from tobaccostream.tracking.camera_filter import CameraFilter
 from tobaccostream.tracking.identities import CONFIRMING, Identities
-from tobaccostream.tracking.pose_graph import Link
-from tobaccostream.tracking.registration import register
-from tobaccostream.tracking.starts import Hints
 
 RECENT = 4  # looks that are simply the way here, not a revisit
 REVISITS = 5  # earlier looks tried for each new one; this and the next keep the cost per look flat
@@ -85,7 +85,7 @@ class Tracker:
         if found is None:
             return None
         later.learn_from(earlier, found.warp)
-        move = ground.move(
+        move = camera.move(
             earlier.shot, later.shot, found.warp.plane, (found.source, found.target), self.atlas.normal(first)
         )
         return self.atlas.link(Link(first, second, move, min(len(found.source), 100)))

@@ -1,23 +1,18 @@
-"""Turn what the user named into probes: files through the decoder's threads, or a live feed."""
+"""The videos and photos of one survey, as probes."""
 
 import threading
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
 from tobaccostream.errors import InputError
-from tobaccostream.options import Options, PathLike
+from tobaccostream.looks.following import Follower, Probe, keyed
 from tobaccostream.records import Frame
-from tobaccostream.sources import addresses, grouping
-from tobaccostream.sources.live import Feed
+from tobaccostream.sources import grouping
 from tobaccostream.sources.photos import Photo, Photos
 from tobaccostream.sources.video import Video
-from tobaccostream.storage import typed_path
-from tobaccostream.threads import threaded
-from tobaccostream.tracking.probes import Follower, Probe, keyed
+from tobaccostream.support.threads import threaded
 
-LIVE_PAUSE_S = 0.2  # a look is known to be one only at the next probe, so this is most of its delay
 MISSION_PHOTOS = 20  # this many photos were flown with overlap, and give each plant several looks
 PHOTO_WORTH_S = 2  # of video, for the progress bar
 
@@ -87,67 +82,3 @@ class Files:
 
     def close(self) -> None:
         """Files are opened only while they are read."""
-
-
-class Live:
-    """A live feed. Stopping it is its normal end."""
-
-    progress: float | None = None
-    has_position = few_pictures = False
-
-    def __init__(self, text: str, options: Options, stop: threading.Event) -> None:
-        self.address = addresses.Address(text)
-        self.feed, self._stop, self._duration = Feed(self.address, options.listen, stop), stop, options.duration
-        self.names, self.label = [self.address.shown], f"live-{time.strftime('%Y%m%d-%H%M%S')}"
-
-    @property
-    def complete(self) -> bool:
-        return self._stop.is_set()
-
-    @property
-    def frames(self) -> int:
-        return self.feed.received
-
-    @property
-    def newest(self) -> Frame | None:
-        return self.feed.newest
-
-    @property
-    def link(self) -> str | None:
-        refused = self.feed.gate and self.feed.gate.refused and not self.feed.received
-        return "a sender was refused: its stream key is wrong" if refused else self.feed.state
-
-    def warnings(self) -> list[str]:
-        notes = ["A live feed carries no telemetry, so the plants have no latitude or longitude."]
-        if self.feed.breaks:
-            notes.append(f"Breaks in the link: {self.feed.breaks}. Ground flown only during one is not counted.")
-        return notes + list(dict.fromkeys(each.error for each in self.feed.recorders if each.error))
-
-    def probes(self, cuda: bool) -> Iterator[Probe]:
-        """A feed is small and must not lag, so it is decoded on the CPU whatever the device."""
-        timer = threading.Timer(self._duration or 0, self._stop.set)
-        timer.daemon = True
-        if self._duration:
-            timer.start()
-        try:
-            yield from Follower(LIVE_PAUSE_S).along(self.feed.frames())
-        finally:
-            timer.cancel()
-
-    def close(self) -> None:
-        self.feed.close()
-
-
-def open_footage(sources: PathLike | Sequence[PathLike], options: Options, stop: threading.Event) -> Files | Live:
-    named = list(sources) if isinstance(sources, Sequence) and not isinstance(sources, str) else [sources]
-    if not any(map(addresses.is_address, named)):
-        if options.listen or options.record or options.duration:
-            raise InputError("Listening, recording and a duration are for a live address, not for files.")
-        if not named or not all(str(each).strip() for each in named):
-            raise InputError("Name a video, a photo, a folder or a live address.")
-        return Files([typed_path(each) for each in named], stop)
-    if len(named) > 1:
-        raise InputError("A live address is counted alone.")
-    if options.video:
-        raise InputError("An annotated video is made from files. Record the feed, then count the recording.")
-    return Live(str(named[0]), options, stop)

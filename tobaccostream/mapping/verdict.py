@@ -6,7 +6,7 @@ one between the rows is most likely a weed.
 
 import numpy as np
 
-from tobaccostream import lattice
+from tobaccostream.geometry import lattice, neighbours
 from tobaccostream.tracking.identities import CONFIRMING
 
 IN_ROW = 0.27  # the mean confidence that is enough in a row's empty place
@@ -27,11 +27,11 @@ def accepted(xy: np.ndarray, diameter: np.ndarray, confidence: np.ndarray) -> np
         return plant
     anchors = np.flatnonzero(plant)
     sure = anchors[confidence[anchors] >= np.quantile(confidence[anchors], 0.25)]
-    voter = lattice.Neighbours(xy[sure]).nearest(xy[unsure], 12)[1]
+    voter = neighbours.Neighbours(xy[sure]).nearest(xy[unsure], 12)[1]
     direction = lattice.row_directions(xy[sure], 16)[voter[:, 0]]
-    step = np.median(lattice.spacing(xy[anchors])[np.searchsorted(anchors, sure)][voter], axis=1)
+    step = np.median(neighbours.spacing(xy[anchors])[np.searchsorted(anchors, sure)][voter], axis=1)
 
-    near = anchors[lattice.Neighbours(xy[anchors]).nearest(xy[unsure], 20)[1]]
+    near = anchors[neighbours.Neighbours(xy[anchors]).nearest(xy[unsure], 20)[1]]
     offset = ((xy[near] - xy[unsure, None]) @ [1, 1j]) * np.exp(-1j * np.angle(direction[:, None])) / step[:, None]
     other = near != unsure[:, None]
     along, aside = abs(offset.real), abs(offset.imag)
@@ -52,5 +52,5 @@ def _scattered(xy: np.ndarray) -> bool:
     """Whether the points are too few, or too unevenly spaced, to have been planted."""
     if len(xy) < 6:
         return True
-    low, middle, high = np.quantile(lattice.spacing(xy), [0.25, 0.5, 0.75])
+    low, middle, high = np.quantile(neighbours.spacing(xy), [0.25, 0.5, 0.75])
     return bool(high - low > 0.55 * middle)

@@ -3,8 +3,8 @@
 from collections import deque
 
 from tobaccostream.agronomy import conditions
+from tobaccostream.geometry import coverage
 from tobaccostream.records import Look
-from tobaccostream.tracking import coverage
 
 TOO_SMALL, TOO_FAST, MAP_LOST = "plants too small, fly lower", "too fast", "map lost"
 SMALL_PX = conditions.TOO_SMALL_PX + 2  # warn before the count suffers

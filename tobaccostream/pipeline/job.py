@@ -10,13 +10,14 @@ from itertools import takewhile
 from pathlib import Path
 
 from tobaccostream.errors import InputError
-from tobaccostream.footage import Files, Live
+from tobaccostream.mapping.tracker import Tracker
 from tobaccostream.options import PathLike
 from tobaccostream.outputs import archive, folder
-from tobaccostream.pipeline import Counting
+from tobaccostream.pipeline.count import Counting
+from tobaccostream.pipeline.files import Files
+from tobaccostream.pipeline.live import Live
 from tobaccostream.records import Run, Survey, Update
-from tobaccostream.storage import require_empty, typed_path, unused_folder
-from tobaccostream.tracking.tracker import Tracker
+from tobaccostream.support.storage import require_empty, typed_path, unused_folder
 
 SAVE_EVERY_S = 2
 
@@ -88,7 +89,7 @@ class Job:
                 self.folder.mkdir()
                 folder.write(survey, self.folder)
             if counting.options.video and isinstance(counting.footage, Files):
-                from tobaccostream import replay
+                from tobaccostream.pipeline import replay
 
                 with closing(replay.annotate(counting.footage, counting.tracker, survey, self.folder)) as drawn:
                     for number, _ in enumerate(takewhile(lambda _: not counting.stopped, drawn)):

@@ -6,7 +6,7 @@ import numpy as np
 from pyproj import Proj
 
 from tobaccostream import geometry
-from tobaccostream.lattice import Neighbours
+from tobaccostream.geometry.neighbours import Neighbours
 from tobaccostream.records import FieldMap
 
 GPS_WANDER_M = 0.35  # how far GPS error changes in the few seconds between two looks

@@ -15,7 +15,7 @@ import tobaccostream
 from tobaccostream.errors import InputError
 from tobaccostream.outputs.tables import as_csv, as_text
 from tobaccostream.sources import grouping
-from tobaccostream.storage import replacing
+from tobaccostream.support.storage import replacing
 
 FIGURES = ("count", "complete", "reliable", "possible_doubles", "missing_plants", "stand_percent", "plants_per_ha")
 COLUMNS = ("survey", *FIGURES, "folder", "notes")

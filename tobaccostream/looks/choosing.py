@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from tobaccostream.geometry import coverage
+from tobaccostream.looks.following import Probe
 from tobaccostream.records import Detections, Look, Shot
-from tobaccostream.tracking import coverage
-from tobaccostream.tracking.probes import Probe
 
 LONGEST_STRIDE = 0.3  # share of new ground between looks; lower gives each plant more looks and takes longer
 OWN_GROUND = 0.006  # a probe with this much ground that its neighbours miss is a look: a corner, a turn, a rim

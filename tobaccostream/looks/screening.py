@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from tobaccostream.agronomy import conditions
+from tobaccostream.looks import quality
+from tobaccostream.looks.following import Probe
 from tobaccostream.records import Texture
-from tobaccostream.tracking.probes import Probe
 
 HIGHEST_RAY_DEG = 86  # from the vertical: a picture that reaches this high shows the horizon
 NOTABLE_S = 0.5
@@ -24,7 +24,7 @@ class Screen:
         top_deg = shot.fix.pitch_deg + 90 + np.degrees(np.arctan(shot.size[1] / 2 / shot.focal_px))
         # A 360° camera records a pitch of 0 whichever way its picture was cut, so then too the picture decides.
         recorded = np.isfinite(top_deg) and shot.fix.pitch_deg != 0
-        if top_deg > HIGHEST_RAY_DEG if recorded else conditions.shows_horizon(probe.glance):
+        if top_deg > HIGHEST_RAY_DEG if recorded else quality.shows_horizon(probe.glance):
             self._horizon_frames += 1
             return replace(probe, texture=Texture(), step=None, still=False)
         if not len(probe.texture) and not probe.still:

@@ -1,9 +1,8 @@
-"""Plants as points: who is near whom, and who stands next in the row."""
+"""Who is near whom, and who is joined to whom."""
 
 import cv2
 import numpy as np
 
-NONE = -1
 _EXACT_TREE = {"algorithm": 4, "leaf_max_size": 12}
 
 
@@ -48,28 +47,3 @@ def components(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         while (root != root[root]).any():
             root = root[root]
     return np.unique(root, return_inverse=True)[1]
-
-
-def row_directions(points: np.ndarray, around: int) -> np.ndarray:
-    """Return the row's direction at each point, as a complex number of either sign.
-
-    Plants stand closer along a row than across it, so the `around` nearest plants vote with their nearest
-    neighbour's direction. The length, up to 1, is how well they agree.
-    """
-    distance, near = Neighbours(points).nearest(points, around)
-    where = points @ [1, 1j]
-    doubled = np.exp(2j * np.angle(where[near[:, 1]] - where))
-    vote = (doubled[near] * np.isfinite(distance)).sum(1) / np.isfinite(distance).sum(1)
-    return abs(vote) * np.exp(0.5j * np.angle(vote))
-
-
-def row_neighbours(points: np.ndarray, direction: np.ndarray, aside: np.ndarray | float, among: int) -> np.ndarray:
-    """Return the next point each way along the row, or NONE: the nearest that is at most `aside` off the line."""
-    distance, near = (each[:, 1:] for each in Neighbours(points).nearest(points, among + 1))
-    where, unit = points @ [1, 1j], np.exp(1j * np.angle(direction))
-    theirs = unit[near] * np.where((unit[near] / unit[:, None]).real < 0, -1, 1)
-    offset = (where[near] - where[:, None]) * np.exp(-1j * np.angle(theirs + unit[:, None]))  # along a bent row's chord
-    inline = np.isfinite(distance) & (abs(offset.imag) < np.minimum(np.reshape(aside, (-1, 1)), abs(offset.real)))
-    sides = [inline & (way * offset.real > 0) for way in (1, -1)]
-    rows = np.arange(len(points))
-    return np.stack([np.where(side.any(1), near[rows, side.argmax(1)], NONE) for side in sides], 1)

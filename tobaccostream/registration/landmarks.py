@@ -4,9 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
-from tobaccostream import boxes, geometry, lattice
+from tobaccostream import geometry
+from tobaccostream.geometry import boxes, neighbours
 from tobaccostream.records import Detections, Look
-from tobaccostream.tracking import fingerprints
+from tobaccostream.registration import fingerprints
 
 ANCHOR_CONFIDENCE = 0.4
 
@@ -23,7 +24,7 @@ class Landmarks:
         found = found[(look.found.confidence >= ANCHOR_CONFIDENCE) & is_whole(found, self.size)]
         self.points, self.diameters = boxes.centres(found), boxes.diameters(found)
         self.plant_px = float(np.median(self.diameters)) if len(found) else 0.0
-        crowding = np.median(lattice.spacing(self.points) / self.diameters) if len(found) > 3 else np.inf
+        crowding = np.median(neighbours.spacing(self.points) / self.diameters) if len(found) > 3 else np.inf
         self._gate = min(0.8, 0.55 * crowding)
 
     def emptied(self) -> "Landmarks":
@@ -36,8 +37,8 @@ class Landmarks:
         return self._gate * np.maximum(diameters, 0.8 * self.plant_px)
 
     @property
-    def index(self) -> lattice.Neighbours:
-        return lattice.Neighbours(self.points)
+    def index(self) -> neighbours.Neighbours:
+        return neighbours.Neighbours(self.points)
 
     @cached_property
     def fingerprints(self) -> tuple[np.ndarray, np.ndarray]:

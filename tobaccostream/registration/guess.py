@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from tobaccostream import geometry
+from tobaccostream.looks import features
 from tobaccostream.records import Texture
-from tobaccostream.tracking import fingerprints, parallax, texture
-from tobaccostream.tracking.landmarks import Landmarks
+from tobaccostream.registration import fingerprints, parallax
+from tobaccostream.registration.landmarks import Landmarks
 
 LEAST_KNOWN = 6
 
@@ -46,7 +47,7 @@ def starts(first: Landmarks, second: Landmarks, hints: Hints) -> Iterator[Start]
         if len(source) >= 4:
             yield _on_tops(first, second, expected, source, geometry.project(expected, source))
     source, target = fingerprints.matches(first.fingerprints, second.fingerprints)
-    if found := texture.consensus(source, target, second.size, len(first.fingerprints[0])):
+    if found := features.consensus(source, target, second.size, len(first.fingerprints[0])):
         yield Start(found[0], source[found[1]], target[found[1]], by_pattern=True)
 
 
@@ -59,8 +60,8 @@ def _from_known(expected: np.ndarray, source: np.ndarray, target: np.ndarray, se
 
 
 def _from_texture(first: Landmarks, second: Landmarks, ours: Texture, theirs: Texture) -> Iterator[Start]:
-    source, target = texture.matches(ours, theirs)
-    if found := texture.consensus(source, target, second.size, min(len(ours), len(theirs))):
+    source, target = features.matches(ours, theirs)
+    if found := features.consensus(source, target, second.size, min(len(ours), len(theirs))):
         yield _on_tops(first, second, found[0], source[found[1]], target[found[1]])
 
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from tobaccostream import geometry, lattice
-from tobaccostream.tracking import texture
-from tobaccostream.tracking.landmarks import Landmarks
-from tobaccostream.tracking.starts import Hints, Start, starts
-from tobaccostream.tracking.warp import Warp
+from tobaccostream import geometry
+from tobaccostream.geometry import neighbours
+from tobaccostream.geometry.warp import Warp
+from tobaccostream.looks import features
+from tobaccostream.registration.guess import Hints, Start, starts
+from tobaccostream.registration.landmarks import Landmarks
 
 CENTRE_NOISE = 0.07  # of a box's centre, in plant widths
 
@@ -40,7 +41,7 @@ def _grow(first: Landmarks, second: Landmarks, start: Start) -> tuple[Warp, np.n
     Return the warp, the matched plants of each look, and the share that matched of those that could have.
     """
     ours = theirs = np.empty(0, np.intp)
-    noise = np.full(len(start.source), 2 * texture.blur_px(second.size))
+    noise = np.full(len(start.source), 2 * features.blur_px(second.size))
     warp, agreement = Warp.fit(start.plane, first.size, start.source, start.target, noise), 1.0
     gate, index = second.gate(first.diameters * geometry.magnification(start.plane, first.points)), second.index
     back = geometry.project(np.linalg.inv(start.plane), second.points)
@@ -48,7 +49,7 @@ def _grow(first: Landmarks, second: Landmarks, start: Start) -> tuple[Warp, np.n
         landed, doubt = warp(first.points)
         shared = geometry.margin(landed, second.size) > gate
         near, grew_from = np.flatnonzero(shared & (doubt < gate / 2.5)), len(ours)
-        ours, theirs = lattice.assign(landed[near], index, 0.7 * gate[near])
+        ours, theirs = neighbours.assign(landed[near], index, 0.7 * gate[near])
         ours = near[ours]
         possible = min(len(near), int((geometry.margin(back, first.size) > 0).sum()))
         agreement = len(ours) / possible if possible >= 8 else 1
@@ -77,7 +78,7 @@ def _sizes_agree(first: Landmarks, second: Landmarks, plane: np.ndarray, ours: n
     if len(ours) < 25:
         return False
     grown = first.diameters[ours] * geometry.magnification(plane, first.points[ours])
-    near = lattice.Neighbours(second.points[theirs]).nearest(second.points[theirs], 6)[1]
+    near = neighbours.Neighbours(second.points[theirs]).nearest(second.points[theirs], 6)[1]
     own, other = (sizes - sizes[near].mean(1) for sizes in (np.log(grown), np.log(second.diameters[theirs])))
     correlation = own @ other / max(np.linalg.norm(own) * np.linalg.norm(other), 1e-9)
     return bool(correlation > max(0.45, 4.5 / np.sqrt(len(ours))))

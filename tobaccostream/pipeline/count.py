@@ -10,23 +10,21 @@ from typing import Any
 
 import numpy as np
 
-from tobaccostream import catalogue
-from tobaccostream.advice import Advisor
-from tobaccostream.agronomy import conditions
-from tobaccostream.detection import runtimes
+from tobaccostream.detection import catalogue, runtimes
 from tobaccostream.detection.detector import PHOTO_PLANT_PX, VIDEO_PLANT_PX, Detector
 from tobaccostream.errors import InputError
-from tobaccostream.footage import open_footage
+from tobaccostream.looks import choosing, quality
+from tobaccostream.looks.following import Probe
+from tobaccostream.looks.screening import Screen, window
+from tobaccostream.mapping.settling import settle
+from tobaccostream.mapping.tracker import Tracker
 from tobaccostream.options import Options, PathLike
 from tobaccostream.outputs.album import Album
+from tobaccostream.pipeline.advice import Advisor
+from tobaccostream.pipeline.footage import open_footage
 from tobaccostream.records import Look, Run, Sighted, Survey, Update
-from tobaccostream.screening import Screen, window
-from tobaccostream.storage import typed_path
-from tobaccostream.threads import threaded
-from tobaccostream.tracking import looks
-from tobaccostream.tracking.probes import Probe
-from tobaccostream.tracking.settling import settle
-from tobaccostream.tracking.tracker import Tracker
+from tobaccostream.support.storage import typed_path
+from tobaccostream.support.threads import threaded
 
 Seen = tuple[Look, np.ndarray, float | None]  # with the picture that the network saw, and when it arrived
 
@@ -74,7 +72,7 @@ class Counting:
 
     def _detected(self, album: Album) -> Iterator[Seen | tuple[()]]:
         probes = map(self._screen, self.footage.probes(self._where != "cpu"))
-        with self._stage(looks.choose(probes), "decoder", idle=False) as chosen:
+        with self._stage(choosing.choose(probes), "decoder", idle=False) as chosen:
             plant_px = PHOTO_PLANT_PX if self.footage.few_pictures else VIDEO_PLANT_PX
             detector, waited = None, time.perf_counter()
             for probe in chosen:
@@ -88,14 +86,14 @@ class Counting:
                         seen = detector(probe.frame, plant_px)
                     with self._timed("report"):
                         album.add(probe.glance, seen.image)
-                        quality = conditions.measure(seen.image)
+                        light = quality.measure(seen.image)
                     look = Look(
                         probe.frame.shot,
                         seen.found,
                         probe.texture,
                         seen.scale,
                         probe.step,
-                        quality,
+                        light,
                         window(probe.glance),
                     )
                     yield look, seen.image, probe.frame.arrived
@@ -119,18 +117,19 @@ class Counting:
 
     def survey(self, tracker: Tracker, album: Album | None = None, interim: bool = False) -> Survey:
         """Assess what a tracker holds. Without the album there are no pictures."""
-        from tobaccostream.agronomy import assessment, georeference
+        from tobaccostream.agronomy import assessment
+        from tobaccostream.mapping import earth
         from tobaccostream.outputs import gallery
 
         options, notes, doubts = self.options, self.footage.warnings() + self._screen.warnings(), []
         if not tracker.scenes:
             if not self.footage.frames:
                 raise InputError(next(iter(notes)) if self.footage.link is None and notes else "No picture arrived.")
-            tracker.add(looks.nothing(self.footage.names[0]))
+            tracker.add(choosing.nothing(self.footage.names[0]))
             doubts.append("No frame showed ground that could be searched.")
             album = None
         with self._timed("map"):
-            field_map = georeference.place(settle(tracker), options.height)
+            field_map = earth.place(settle(tracker), options.height)
             if options.row_spacing:
                 field_map = assessment.scaled_by_rows(field_map, options.row_spacing)
         if not field_map.scale_from and len(field_map.plants):

@@ -1,0 +1,1 @@
+"""From frames to the few that are worth searching."""

@@ -1,0 +1,1 @@
+"""From looks and links to plants on a map, and the map's place on the earth."""

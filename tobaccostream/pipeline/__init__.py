@@ -1,0 +1,1 @@
+"""Join the stages and own the threads."""

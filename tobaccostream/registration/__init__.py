@@ -1,0 +1,1 @@
+"""Two looks in, a link out: guess, refine, verify."""

@@ -1,0 +1,1 @@
+"""Threads, safe writing and size limits."""
