@@ -14,7 +14,7 @@ from tobaccostream.mapping.settling import settle
 from tobaccostream.mapping.tracker import Tracker
 from tobaccostream.outputs import folder, gallery
 from tobaccostream.outputs.album import Album
-from tobaccostream.records import Run
+from tobaccostream.records import Run, Stated
 from tobaccostream.simulation import field, scoring, scripted
 from tobaccostream.simulation.flight import Flight, legs
 
@@ -29,7 +29,7 @@ for look in scripted.looks(planting, flight, scripted.Script(2, missed=0.03, fal
     album.add(picture, picture)
 
 start = time.perf_counter()
-field_map = earth.place(settle(tracker))
+field_map = earth.place(settle(tracker), {}, Stated())
 settled = time.perf_counter()
 survey = assessment.assess(field_map, Run(["scripted"], model={"name": "scripted"}))
 survey = replace(survey, gallery=gallery.make(survey, album))

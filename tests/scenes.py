@@ -6,15 +6,15 @@ from tobaccostream.agronomy import assessment
 from tobaccostream.mapping import earth
 from tobaccostream.mapping.settling import settle
 from tobaccostream.mapping.tracker import Tracker
-from tobaccostream.records import Run
+from tobaccostream.records import Run, Stated
 from tobaccostream.simulation import scoring, scripted
 
 
-def mapped(looks, height_m=None):
+def mapped(looks, height_m=None, row_spacing_m=None):
     tracker = Tracker()
     for look in looks:
         tracker.add(look)
-    return earth.place(settle(tracker), height_m)
+    return earth.place(settle(tracker), {}, Stated(height_m, row_spacing_m))
 
 
 def flown(planting, flight, **script):

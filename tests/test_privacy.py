@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.conftest import SAMPLE, lacking, program
-from tests.test_training import pictures, saved  # noqa: F401
+from tests.training.test_training import pictures, saved  # noqa: F401
 
 EVERYTHING = """
 import subprocess, sys, time, urllib.request

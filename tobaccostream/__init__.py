@@ -45,6 +45,6 @@ def count(source: PathLike | Sequence[PathLike], out: PathLike | None = None, **
 
 def reopen(folder: PathLike) -> Survey:
     """Return the survey that a result folder holds, with its corrections."""
-    from tobaccostream.pipeline import job
+    from tobaccostream.pipeline import stored
 
-    return job.reopen(folder)
+    return stored.reopen(folder)

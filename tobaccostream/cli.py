@@ -40,6 +40,9 @@ def _count_arguments(parser: argparse.ArgumentParser, live: bool) -> None:
     parser.add_argument("--expected", metavar="N", type=int, help="a ground count to compare with")
     parser.add_argument("--height", metavar="M", type=float, help="metres above the crop, to give a scale")
     parser.add_argument("--row-spacing", metavar="M", type=float, help="metres between rows, to give a scale")
+    parser.add_argument(
+        "--plant-spacing", metavar="M", type=float, help="with --row-spacing: the places owed by contract"
+    )
     _model_arguments(parser)
     if live:
         parser.add_argument("--listen", action="store_true", help="wait for an RTMP push at the address")
@@ -77,6 +80,7 @@ def parser_for(command: str) -> argparse.ArgumentParser:
     elif command == "batch":
         add("folder")
         add("--out", metavar="DIR", help="where to write, and to resume from (default: FOLDER's name with -counts)")
+        add("--boundary", metavar="FILE", help="also write one table of these plots over all the flights")
         add("--workers", metavar="N", type=int, help="surveys counted at once (default: one for each four cores)")
         add("--scheduler", metavar="ADDRESS", help="run on a Dask cluster whose workers see the same folders")
         _model_arguments(parser)

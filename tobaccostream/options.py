@@ -17,13 +17,15 @@ class Options:
     expected: int | None = None  # a ground count to compare with
     height: float | None = None  # metres above the crop, for the scale
     row_spacing: float | None = None  # metres, for the scale where nothing else gives one
+    plant_spacing: float | None = None  # metres; with the row spacing, it gives the places owed by a contract
+    debug: bool = False  # also draw each link between two looks
     video: bool = False  # also write annotated.mp4
     listen: bool = False  # wait for an RTMP push at the address
     record: bool = False  # keep a live feed's stream
     duration: float | None = None  # seconds of a live feed to count
 
     def __post_init__(self) -> None:
-        for name in ("expected", "height", "row_spacing", "duration"):
+        for name in ("expected", "height", "row_spacing", "plant_spacing", "duration"):
             value = getattr(self, name)
             if value is not None and not (math.isfinite(value) and value > 0):
                 raise InputError(f"The {name.replace('_', ' ')} must be above zero, not {value}.")

@@ -11,20 +11,10 @@ from tobaccostream.geometry import boxes
 from tobaccostream.geometry.lattice import NONE
 from tobaccostream.geometry.neighbours import Neighbours
 from tobaccostream.mapping import earth
-from tobaccostream.records import FieldMap, Gallery, Listed, Places, Run, Survey
+from tobaccostream.records import FORMAT_VERSION, FieldMap, Gallery, Listed, Mark, Places, Run, Survey
 
-FORMAT_VERSION = 1
 NOTHING_FOUND = "No tobacco plants were found. If there are some, fly lower, with the camera pointing down."
 SQUARE_METRES = {"ha": 10_000, "mu": 10_000 / 15, "acre": 4046.8564}
-
-
-def scaled_by_rows(field_map: FieldMap, row_spacing_m: float) -> FieldMap:
-    """Put a map that has no scale into metres, by the spacing of its rows."""
-    found = None if field_map.scale_from else rows.find(field_map.plants.xy)
-    if found is None:
-        return field_map
-    zoom = np.tile(geometry.similarity(row_spacing_m / found.apart.mean()), (len(field_map.shots), 1, 1))
-    return replace(field_map.moved(zoom), scale_from="the row spacing given")
 
 
 def assess(counted: FieldMap, run: Run, gallery: Gallery | None = None) -> Survey:
@@ -35,19 +25,19 @@ def assess(counted: FieldMap, run: Run, gallery: Gallery | None = None) -> Surve
     unknown = np.full(len(places), np.nan)
     found = found or rows.Rows(gaps.xy, np.full(len(places), NONE), np.zeros(len(places), int), unknown, unknown)
 
-    reasons, shapes = trust.doubts(field_map, run, has_rows=bool((found.row != NONE).any())), []
+    marks, shapes = trust.marks(field_map, run, has_rows=bool((found.row != NONE).any())), []
     if run.plots and field_map.origin:
         shapes = plots.on_map(field_map, run.plots)
         plot, names = plots.membership(shapes, places.xy), [name for name, _ in run.plots]
     else:
         plot, names = found.block, [f"Block {n}" for n in range(1, found.block.max(initial=-1) + 2)]
         if run.plots:
-            reasons.append("The boundary was not applied, because the flight could not be placed on the earth.")
+            marks.append(Mark("The boundary was not applied, because the flight could not be placed on the earth."))
     valid = np.r_[np.ones(len(plants), bool), in_view]
     inside = valid & (plot != plots.OUTSIDE)
     row = np.zeros(len(places), int)
     row[inside] = np.unique(np.r_[NONE, found.row[inside]], return_inverse=True)[1][1:]
-    degrees = earth.to_degrees(field_map, places.xy)
+    degrees = earth.degrees_of(field_map, places)
     ground = np.where(found.row != NONE, found.step * found.apart, 0)
     listed = Listed(**vars(places), degrees=degrees, row=row, plot=np.array([*names, ""], object)[plot], ground=ground)
 
@@ -60,7 +50,7 @@ def assess(counted: FieldMap, run: Run, gallery: Gallery | None = None) -> Surve
             missed = 1 - shapes[number].intersection(seen).area / shapes[number].area
             parts[-1] |= {"area_ha": round(shapes[number].area / 1e4, 4), "missed_share": round(max(missed, 0), 3)}
             if missed > 0.02:
-                reasons.append(f"The flight missed {missed:.0%} of the plot {name}. Fly all of it.")
+                marks.append(Mark(f"The flight missed {missed:.0%} of the plot {name}. Fly all of it."))
     whole = _figures(places, is_plant, found, inside, in_metres)
     per_row = [np.bincount(row[inside & kind], minlength=row.max(initial=0) + 1)[1:] for kind in (is_plant, ~is_plant)]
     error = (whole["count"] - run.expected) / run.expected if run.expected else None
@@ -68,15 +58,17 @@ def assess(counted: FieldMap, run: Run, gallery: Gallery | None = None) -> Surve
         "format_version": FORMAT_VERSION,
         "count": whole["count"],
         "complete": run.complete,
-        "reliable": not reasons,
-        "unreliable_because": reasons,
+        **trust.verdict(marks),
         "possible_doubles": field_map.possible_doubles,
         "stretches": trust.stretches(field_map),
-        "warnings": reasons + run.warnings + ([] if len(plants) else [NOTHING_FOUND]),
+        "warnings": [*(mark.reason for mark in marks), *run.warnings, *field_map.notes]
+        + ([] if len(plants) else [NOTHING_FOUND]),
         **whole,
         "area_covered_ha": round(seen.area / 1e4, 4) if seen else None,
         "scale_from": field_map.scale_from,
+        "scale_error": field_map.scale_error,
         "on_earth": field_map.origin is not None,
+        "position_error_m": field_map.position_error_m,
         "plants_outside": int((is_plant & ~inside).sum()) if shapes else None,
         "expected": run.expected,
         "relative_error": None if error is None else round(error, 4),

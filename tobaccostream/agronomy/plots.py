@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import shapely
 
-from tobaccostream.mapping import earth
+from tobaccostream.mapping import cameras, earth
 from tobaccostream.records import FieldMap
 
 OUTSIDE = -1
@@ -26,7 +26,7 @@ def membership(shapes: list[shapely.Geometry], xy: np.ndarray) -> np.ndarray:
 
 
 def ground_seen(field_map: FieldMap) -> shapely.Geometry:
-    return shapely.union_all(shapely.convex_hull(shapely.multipoints(earth.footprints(field_map))))
+    return shapely.union_all(shapely.convex_hull(shapely.multipoints(cameras.footprints(field_map))))
 
 
 def outlines(shapes: list[shapely.Geometry]) -> tuple[np.ndarray, ...]:

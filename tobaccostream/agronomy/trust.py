@@ -1,9 +1,11 @@
 """Say when a count should not be paid or replanted by, and what to change in the flight."""
 
+from typing import Any
+
 import numpy as np
 
 from tobaccostream.agronomy import conditions
-from tobaccostream.records import FieldMap, Run
+from tobaccostream.records import FIGURES, FieldMap, Mark, Run
 
 DOUBLES_ALLOWED = 0.01
 LEAST_REDETECTION = 0.85
@@ -13,7 +15,21 @@ MANY_SET_ASIDE = 10
 ROWS_EXPECTED = 60  # plants, from which a crop without rows is suspect
 
 
-def doubts(field_map: FieldMap, run: Run, has_rows: bool) -> list[str]:
+def marks(field_map: FieldMap, run: Run, has_rows: bool) -> list[Mark]:
+    """Return each reason to distrust the count, the metres or the positions."""
+    return [*map(Mark, _count_doubts(field_map, run, has_rows)), *field_map.marks]
+
+
+def verdict(marks: list[Mark]) -> dict[str, Any]:
+    """Return the summary's word on trust. A result is reliable only if every figure that it states is."""
+    return {
+        "reliable": not marks,
+        "unreliable_figures": [figure for figure in FIGURES if any(figure in mark.figures for mark in marks)],
+        "unreliable_because": [mark.reason for mark in marks],
+    }
+
+
+def _count_doubts(field_map: FieldMap, run: Run, has_rows: bool) -> list[str]:
     """Return each reason that the count is unreliable."""
     plants, views, reasons = field_map.plants, field_map.views, list(run.doubts)
     if not run.complete:

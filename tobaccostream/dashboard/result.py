@@ -14,7 +14,7 @@ from tobaccostream.dashboard.watch import Watch
 from tobaccostream.errors import InputError
 from tobaccostream.outputs import archive, gallery, maps, wording
 from tobaccostream.outputs.album import jpeg
-from tobaccostream.pipeline import job
+from tobaccostream.pipeline import stored
 from tobaccostream.records import Listed, Run, Survey
 from tobaccostream.support.storage import typed_path
 
@@ -46,7 +46,7 @@ def _changed(path: Path) -> int:
 
 @st.cache_resource(max_entries=4, show_spinner=False)
 def _opened(folder: Path, changed: int) -> Survey:
-    return job.reopen(folder)
+    return stored.reopen(folder)
 
 
 def show(folder: Path) -> None:
@@ -84,10 +84,10 @@ def _review(folder: Path, survey: Survey) -> None:
     def change(amend: Callable[[Survey], Run]) -> None:
         try:
             with _correcting:
-                latest = job.reopen(folder)
+                latest = stored.reopen(folder)
                 if latest.run.corrections != survey.run.corrections:
                     raise InputError("This run was just corrected elsewhere. Here it is afresh; nothing was changed.")
-                job.correct(folder, latest, amend(latest))
+                stored.correct(folder, latest, amend(latest))
         except InputError as error:
             st.session_state["problem"] = str(error)
 

@@ -1,13 +1,16 @@
 """Put the map in metres, and on the earth, by fitting it to the telemetry. GPS never decides who is who."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 from pyproj import Proj
 
 from tobaccostream import geometry
+from tobaccostream.geometry import lattice, neighbours
 from tobaccostream.geometry.neighbours import Neighbours
-from tobaccostream.records import FieldMap
+from tobaccostream.mapping import cameras
+from tobaccostream.records import FieldMap, Places, Stated
 
 GPS_WANDER_M = 0.35  # how far GPS error changes in the few seconds between two looks
 HEIGHT_ERROR = 0.015  # of a recorded height over level ground
@@ -31,9 +34,35 @@ def to_degrees(field_map: FieldMap, xy: np.ndarray) -> np.ndarray:
     return np.stack(_projection(field_map.origin)(xy[:, 0].tolist(), (-xy[:, 1]).tolist(), inverse=True), 1)[:, ::-1]
 
 
-def place(field_map: FieldMap, height_m: float | None = None) -> FieldMap:
+def degrees_of(field_map: FieldMap, places: Places) -> np.ndarray:
+    """Return the latitude and longitude of places, or NaN for those whose look has no place on the earth."""
+    return np.where(field_map.views.placed[places.look, None], to_degrees(field_map, places.xy), np.nan)
+
+
+def place(field_map: FieldMap, telemetry: Mapping[str, np.ndarray], stated: Stated) -> FieldMap:
+    """Return the map in metres and on the earth, as far as the evidence allows, with what is in doubt marked.
+
+    `telemetry` has each video's records, by its name. A photo's are in its shot.
+    """
+    field_map = _fitted(field_map, stated.height_m)
+    xy = field_map.plants.xy
+    if stated.row_spacing_m and not field_map.scale_from and len(xy) >= 12:
+        apart = lattice.row_spacing(xy, lattice.row_directions(xy, 30), float(np.median(neighbours.spacing(xy))))
+        if apart is not None:
+            zoom = np.tile(geometry.similarity(stated.row_spacing_m / apart.mean()), (len(field_map.shots), 1, 1))
+            field_map = replace(field_map.moved(zoom), scale_from="the row spacing given")
+    if not field_map.scale_from and len(xy):
+        return replace(
+            field_map,
+            notes=("Nothing gives a scale, so there are no metres. Give the flying height or the row spacing.",),
+        )
+    if not field_map.origin and len(xy) and any(np.isfinite(shot.fix.lat) for shot in field_map.shots):
+        return replace(field_map, notes=("The telemetry is too short or too patchy to place the plants on the earth.",))
+    return field_map
+
+
+def _fitted(field_map: FieldMap, height_m: float | None) -> FieldMap:
     """Return the map in metres if anything gives a scale, with each stretch where it belongs or else set beside."""
-    field_map = _level(field_map)
     shots, views = field_map.shots, field_map.views
     fixes = np.array([(s.fix.lat, s.fix.lon, height_m or s.fix.height_m, s.fix.yaw_deg) for s in shots])
     known = np.isfinite(fixes[:, 0])
@@ -41,7 +70,7 @@ def place(field_map: FieldMap, height_m: float | None = None) -> FieldMap:
     gps = np.full(len(shots), np.nan, complex)
     if origin:
         gps[known] = to_metres(origin, fixes[known, 1::-1]) @ [1, 1j]
-    under, heights, facing = _cameras(field_map)
+    under, heights, facing = cameras.stations(field_map)
 
     transforms = np.tile(np.eye(3), (len(shots), 1, 1))
     placed, scaled, sources = np.zeros(len(shots), bool), np.zeros(len(shots), bool), set()
@@ -65,39 +94,10 @@ def place(field_map: FieldMap, height_m: float | None = None) -> FieldMap:
     field_map = _set_beside(field_map.moved(transforms), fixed, scaled)
     doubles = field_map.possible_doubles + _doubles_between_stretches(field_map, placed & on_earth)
     scale_from = " and ".join(sorted(sources)) if in_metres else None
-    return replace(field_map, possible_doubles=doubles, scale_from=scale_from, origin=origin if on_earth else None)
-
-
-def _through(field_map: FieldMap, directions: np.ndarray) -> np.ndarray:
-    """Return where each camera's ray in that direction meets the map."""
-    focal = np.array([shot.focal_px for shot in field_map.shots])[:, None]
-    pixels = np.c_[directions[:, :2] * focal + field_map.sizes / 2 * directions[:, 2:], directions[:, 2]]
-    landed = np.einsum("nij,nj->ni", field_map.views.to_map, pixels)
-    return (landed[:, 0] + 1j * landed[:, 1]) / landed[:, 2]
-
-
-def _cameras(field_map: FieldMap) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the map point under each camera, its height over that point in map units, and the way it faces."""
-    down = field_map.views.down
-    forward = np.cross(down, (-1, 0, 0))
-    under = _through(field_map, down)
-    ahead = (_through(field_map, down + 0.01 * forward) - under) / 0.01
-    return under, abs(ahead), ahead / abs(ahead)
-
-
-def _level(field_map: FieldMap) -> FieldMap:
-    """Shorten a hillside's map along its slope: land is measured on the level."""
-    views = field_map.views
-    under, heights, _ = _cameras(field_map)
-    uphill = (_through(field_map, views.normal) - under) / heights
-    transforms = np.tile(np.eye(3), (len(views), 1, 1))
-    for stretch in range(views.stretch.max() + 1):
-        rise = uphill[views.stretch == stretch].mean()
-        if abs(rise) < np.tan(np.radians(35)):
-            squeeze = np.diag([1 / np.hypot(1, abs(rise)), 1, 1])
-            turn = geometry.similarity(angle=np.angle(rise))
-            transforms[views.stretch == stretch] = turn @ squeeze @ turn.T
-    return field_map.moved(transforms)
+    views = replace(field_map.views, placed=placed & on_earth)
+    return replace(
+        field_map, views=views, possible_doubles=doubles, scale_from=scale_from, origin=origin if on_earth else None
+    )
 
 
 def _fit(
@@ -147,17 +147,11 @@ def _drift(under: np.ndarray, gps: np.ndarray) -> np.ndarray:
     return weight @ residual / weight.sum(1)
 
 
-def footprints(field_map: FieldMap) -> np.ndarray:
-    """Return each look's outline on the map."""
-    return np.array([geometry.project(to_map, geometry.corners(shot.size)) for to_map, shot in
-                     zip(field_map.views.to_map, field_map.shots)])  # fmt: skip
-
-
 def _set_beside(field_map: FieldMap, fixed: np.ndarray, scaled: np.ndarray) -> FieldMap:
     """Lay the stretches that have no place of their own to the east, at the size that makes their plants alike."""
     if fixed.all():
         return field_map
-    stretch, plants, outlines = field_map.views.stretch, field_map.plants, footprints(field_map)
+    stretch, plants, outlines = field_map.views.stretch, field_map.plants, cameras.footprints(field_map)
     transforms = np.tile(np.eye(3), (len(stretch), 1, 1))
     corner = np.array([outlines[fixed, :, 0].max(), outlines[fixed, :, 1].min()])
     view = np.median(np.ptp(outlines[fixed], axis=1))

@@ -9,7 +9,7 @@ from tobaccostream import geometry
 from tobaccostream.geometry import boxes, camera
 from tobaccostream.geometry.neighbours import Neighbours, components
 from tobaccostream.geometry.warp import Warp
-from tobaccostream.mapping import verdict
+from tobaccostream.mapping import cameras, verdict
 from tobaccostream.mapping.atlas import Atlas
 from tobaccostream.mapping.pose_graph import relaxed
 from tobaccostream.mapping.tracker import Tracker
@@ -74,9 +74,12 @@ def settle(tracker: Tracker) -> FieldMap:
         mean_confidence=per_look(seen.confidence * counted[plant]) / np.maximum(per_look(hit & counted[plant]), 1),
         expected=per_look(vouched),
         found_again=per_look(vouched & hit),
+        placed=np.zeros(len(scenes), bool),
     )
     doubles, set_aside = int((doubtful & counted).sum()), int((~counted & (confidence >= verdict.CONFIRMING)).sum())
-    return FieldMap(tuple(atlas.shots), views, plants[counted][np.argsort(ids[counted])], doubles, set_aside)
+    return cameras.levelled(
+        FieldMap(tuple(atlas.shots), views, plants[counted][np.argsort(ids[counted])], doubles, set_aside)
+    )
 
 
 def _too_far(shots: list[Shot], normals: np.ndarray, look: np.ndarray, found: np.ndarray) -> np.ndarray:

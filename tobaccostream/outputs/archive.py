@@ -3,39 +3,33 @@
 import io
 import json
 import zipfile
-from dataclasses import asdict, astuple
+from dataclasses import asdict, astuple, fields
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from tobaccostream.errors import InputError
-from tobaccostream.records import FieldMap, Fix, Gallery, Places, Run, Shot, Survey, Views
+from tobaccostream.outputs import gallery_store
+from tobaccostream.records import FORMAT_VERSION, FieldMap, Fix, Gallery, Mark, Places, Run, Shot, Survey, Views
 
 NAME = "survey.npz"
-FORMAT_VERSION = 1
 
 
 def packed(survey: Survey) -> bytes:
-    field_map, gallery = survey.field_map, survey.gallery
+    field_map, (arrays, pictures) = survey.field_map, gallery_store.packed(survey.gallery)
+    facts = {each.name: getattr(field_map, each.name) for each in fields(field_map)[3:]}
     about = {
         "format_version": FORMAT_VERSION,
         "run": asdict(survey.run),
-        "shots": [(s.source, s.index, s.time_s, s.size, astuple(s.fix)) for s in field_map.shots],
-        "map": {key: getattr(field_map, key) for key in ("possible_doubles", "set_aside", "scale_from", "origin")},
-        "crop_bytes": [len(crop) for crop in gallery.crops],
+        "shots": [astuple(shot) for shot in field_map.shots],
+        "map": facts | {"marks": [astuple(mark) for mark in field_map.marks]},
+        **pictures,
     }
-    arrays: dict[str, Any] = {"to_mosaic": gallery.to_mosaic, "crop_xy": gallery.crop_xy}
-    for key, data in (
-        ("about", json.dumps(about).encode()),
-        ("mosaic", gallery.mosaic),
-        ("crops", b"".join(gallery.crops)),
-    ):
-        arrays[key] = np.frombuffer(data, np.uint8)
+    arrays["about"] = np.frombuffer(json.dumps(about).encode(), np.uint8)
     for table in ("views", "plants"):
         arrays |= {f"{table}.{key}": column for key, column in vars(getattr(field_map, table)).items()}
     file = io.BytesIO()
-    np.savez(file, **arrays)
+    np.savez(file, allow_pickle=False, **arrays)
     return file.getvalue()
 
 
@@ -53,9 +47,12 @@ def read(folder: Path) -> tuple[FieldMap, Run, Gallery]:
         return {key.partition(".")[2]: column for key, column in arrays.items() if key.startswith(f"{name}.")}
 
     shots = tuple(
-        Shot(source, index, time_s, tuple(size), Fix(*fix)) for source, index, time_s, size, fix in about["shots"]
+        Shot(source, index, time_s, tuple(size), Fix(*fix), *map(tuple, window))
+        for source, index, time_s, size, fix, *window in about["shots"]
     )
-    field_map = FieldMap(shots, Views(**table("views")), Places(**table("plants")), **about["map"])
-    crops = tuple(each.tobytes() for each in np.split(arrays["crops"], np.cumsum(about["crop_bytes"], dtype=int))[:-1])
-    gallery = Gallery(arrays["mosaic"].tobytes(), arrays["to_mosaic"], arrays["crop_xy"], crops)
-    return field_map, Run(**about["run"]), gallery
+    facts = about["map"] | {
+        "marks": tuple(Mark(reason, tuple(figures)) for reason, figures in about["map"].get("marks", ()))
+    }
+    views = {"placed": np.full(len(shots), facts["origin"] is not None)} | table("views")
+    field_map = FieldMap(shots, Views(**views), Places(**table("plants")), **facts)
+    return field_map, Run(**about["run"]), gallery_store.unpacked(arrays, about)

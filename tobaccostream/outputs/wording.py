@@ -5,7 +5,9 @@ from typing import Any
 
 def headline(summary: dict[str, Any]) -> str:
     count = summary["count"]
-    return f"{count:,} tobacco plant{'' if count == 1 else 's'}" + ("" if summary["reliable"] else " (NOT RELIABLE)")
+    marked = summary["unreliable_figures"]
+    mark = " (NOT RELIABLE)" if "count" in marked else f" ({' and '.join(marked)} NOT RELIABLE)" if marked else ""
+    return f"{count:,} tobacco plant{'' if count == 1 else 's'}{mark}"
 
 
 def facts(summary: dict[str, Any]) -> list[tuple[str, str]]:

@@ -3,9 +3,11 @@
 import threading
 import time
 from collections import defaultdict, deque
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,10 +22,11 @@ from tobaccostream.mapping.settling import settle
 from tobaccostream.mapping.tracker import Tracker
 from tobaccostream.options import Options, PathLike
 from tobaccostream.outputs.album import Album
+from tobaccostream.pipeline import surveying
 from tobaccostream.pipeline.advice import Advisor
+from tobaccostream.pipeline.files import Files
 from tobaccostream.pipeline.footage import open_footage
-from tobaccostream.records import Look, Run, Sighted, Survey, Update
-from tobaccostream.support.storage import typed_path
+from tobaccostream.records import Look, Run, Sighted, Stated, Survey, Update
 from tobaccostream.support.threads import threaded
 
 Seen = tuple[Look, np.ndarray, float | None]  # with the picture that the network saw, and when it arrived
@@ -36,19 +39,31 @@ class Counting:
         self.options, self._started, self._stop = options, time.perf_counter(), threading.Event()
         self.weights = catalogue.locate(options.model)
         self._where, self.device_advice = runtimes.choose_device(options.device)
-        self._plots: list[tuple[str, str]] = []
-        if options.boundary:
-            from tobaccostream.agronomy import boundary
-
-            self._plots = [(plot.name, plot.shape.wkt) for plot in boundary.read(typed_path(options.boundary))]
+        self._said = surveying.said_of_the_field(options)
         self.footage = open_footage(sources, options, self._stop)
-        if self._plots and not self.footage.has_position:
+        if "plots" in self._said and not self.footage.has_position:
             self.footage.close()
             raise InputError("A boundary needs GPS, and this footage has none. Put the .SRT beside the video.")
         self.tracker, self.device = Tracker(forgetful=self.footage.link is not None), ""
         self.seconds: dict[str, float] = defaultdict(float)
+        self.debug_folder: Path | None = None  # where to draw the links
         self._screen = Screen()
         self._last_ids: deque[int] = deque([0], maxlen=3)
+
+    @property
+    def looks(self) -> int:
+        return len(self.tracker.scenes)
+
+    def snapshot(self) -> Callable[[], Survey]:
+        """Return a call that any thread may make for the result so far. Take it between two updates."""
+        return partial(self.survey, self.tracker.frozen(), interim=True)
+
+    def annotate(self, survey: Survey, folder: Path) -> Generator[None, None, None]:
+        """Write the footage with its boxes, and yield after each picture."""
+        from tobaccostream.pipeline import replay
+
+        assert isinstance(self.footage, Files)
+        return replay.annotate(self.footage, self.tracker, survey, folder)
 
     def stop(self) -> None:
         self._stop.set()
@@ -88,13 +103,12 @@ class Counting:
                         album.add(probe.glance, seen.image)
                         light = quality.measure(seen.image)
                     look = Look(
-                        probe.frame.shot,
+                        replace(probe.frame.shot, window=window(probe.glance)),
                         seen.found,
                         probe.texture,
                         seen.scale,
                         probe.step,
                         light,
-                        window(probe.glance),
                     )
                     yield look, seen.image, probe.frame.arrived
                     waited = time.perf_counter()
@@ -117,11 +131,9 @@ class Counting:
 
     def survey(self, tracker: Tracker, album: Album | None = None, interim: bool = False) -> Survey:
         """Assess what a tracker holds. Without the album there are no pictures."""
-        from tobaccostream.agronomy import assessment
         from tobaccostream.mapping import earth
-        from tobaccostream.outputs import gallery
 
-        options, notes, doubts = self.options, self.footage.warnings() + self._screen.warnings(), []
+        options, notes, doubts = self.options, self.footage.warnings() + self._screen.warnings(), self.footage.doubts()
         if not tracker.scenes:
             if not self.footage.frames:
                 raise InputError(next(iter(notes)) if self.footage.link is None and notes else "No picture arrived.")
@@ -129,13 +141,9 @@ class Counting:
             doubts.append("No frame showed ground that could be searched.")
             album = None
         with self._timed("map"):
-            field_map = earth.place(settle(tracker), options.height)
-            if options.row_spacing:
-                field_map = assessment.scaled_by_rows(field_map, options.row_spacing)
-        if not field_map.scale_from and len(field_map.plants):
-            notes.append("Nothing gives a scale, so there are no metres. Give the flying height or the row spacing.")
-        elif self.footage.has_position and not field_map.origin and len(field_map.plants):
-            notes.append("The telemetry is too short or too patchy to place the plants on the earth.")
+            field_map = earth.place(
+                settle(tracker), self.footage.telemetry(), Stated(options.height, options.row_spacing)
+            )
         seconds = {"total": time.perf_counter() - self._started, **self.seconds}
         run = Run(
             sources=self.footage.names,
@@ -145,11 +153,9 @@ class Counting:
             model=catalogue.about(self.weights),
             device=self.device,
             seconds={stage: round(value, 3) for stage, value in seconds.items()},
-            expected=options.expected,
-            plots=self._plots,
+            **self._said,
         )
-        survey = assessment.assess(field_map, run)
-        return replace(survey, gallery=gallery.make(survey, album)) if album else survey
+        return surveying.survey(field_map, run, album)
 
     @contextmanager
     def _stage(self, items: Iterator[Any], name: str, idle: object) -> Iterator[Iterator[Any]]:

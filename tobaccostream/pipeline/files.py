@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
+
 from tobaccostream.errors import InputError
 from tobaccostream.looks.following import Follower, Probe, keyed
-from tobaccostream.records import Frame
+from tobaccostream.records import Frame, Outage
 from tobaccostream.sources import grouping
 from tobaccostream.sources.photos import Photo, Photos
 from tobaccostream.sources.video import Video
@@ -62,6 +64,17 @@ class Files:
         if not self.has_position:
             unplaced = [f"{unplaced[0]} So the plants have no latitude or longitude."]
         return self._damage() + unplaced
+
+    def doubts(self) -> list[str]:
+        """Return what is known, before any picture is searched, to make the count unreliable."""
+        return []
+
+    def outages(self) -> list[Outage]:
+        """A file has no link to lose. Its blank pictures are found by screening."""
+        return []
+
+    def telemetry(self) -> dict[str, np.ndarray]:
+        return {video.name: video.telemetry[0].records for video in self.videos}
 
     def probes(self, cuda: bool) -> Iterator[Probe]:
         for video in self.videos:

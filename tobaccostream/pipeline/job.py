@@ -1,8 +1,8 @@
-"""Run a count into its folder, saving as it goes, and reopen or correct it later."""
+"""Run a count into its folder, saving as it goes."""
 
 import tempfile
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -10,13 +10,11 @@ from itertools import takewhile
 from pathlib import Path
 
 from tobaccostream.errors import InputError
-from tobaccostream.mapping.tracker import Tracker
 from tobaccostream.options import PathLike
-from tobaccostream.outputs import archive, folder
+from tobaccostream.outputs import folder
 from tobaccostream.pipeline.count import Counting
-from tobaccostream.pipeline.files import Files
 from tobaccostream.pipeline.live import Live
-from tobaccostream.records import Run, Survey, Update
+from tobaccostream.records import Survey, Update
 from tobaccostream.support.storage import require_empty, typed_path, unused_folder
 
 SAVE_EVERY_S = 2
@@ -48,6 +46,8 @@ class Job:
             raise
         if isinstance(counting.footage, Live) and counting.options.record:
             counting.footage.feed.record_in = self.folder
+        if counting.options.debug:
+            counting.debug_folder = self.folder / "debug"
 
     def updates(self) -> Generator[Update, None, None]:
         """Yield the count's updates. By the last one, the results are written."""
@@ -56,24 +56,23 @@ class Job:
         try:
             with ThreadPoolExecutor(1, "tobaccostream-save") as saver, closing(self.counting.updates()) as updates:
                 for update in updates:
-                    tracker = self.counting.tracker
-                    due = len(tracker.scenes) > saved_looks and time.monotonic() - saved_at > SAVE_EVERY_S
+                    due = self.counting.looks > saved_looks and time.monotonic() - saved_at > SAVE_EVERY_S
                     if saving and (saving.done() or update.survey):
                         saving = saving.result()
                     if update.survey:
                         yield from self._finish(update, update.survey)
                     elif self._watched and due and not saving:
-                        saving = saver.submit(self._save, tracker.frozen())
-                        saved_at, saved_looks = time.monotonic(), len(tracker.scenes)
+                        saving = saver.submit(self._save, self.counting.snapshot(), update.count)
+                        saved_at, saved_looks = time.monotonic(), self.counting.looks
                     yield update if update.survey else replace(update, count=max(update.count + self._settled_by, 0))
         finally:
             if self._made:
                 with suppress(OSError):
                     self.folder.rmdir()  # only if nothing was written
 
-    def _save(self, tracker: Tracker) -> None:
-        self.interim = self.counting.survey(tracker, interim=True)
-        self._settled_by = self.interim.count - tracker.count
+    def _save(self, so_far: Callable[[], Survey], running_count: int) -> None:
+        self.interim = so_far()
+        self._settled_by = self.interim.count - running_count
         if self._live:
             with suppress(OSError):  # a file open in Excel must not end the flight; the last save reports it
                 folder.write(self.interim, self.folder)
@@ -88,35 +87,11 @@ class Job:
                 self.folder = unused_folder(self.folder)
                 self.folder.mkdir()
                 folder.write(survey, self.folder)
-            if counting.options.video and isinstance(counting.footage, Files):
-                from tobaccostream.pipeline import replay
-
-                with closing(replay.annotate(counting.footage, counting.tracker, survey, self.folder)) as drawn:
+            if counting.options.video:
+                with closing(counting.annotate(survey, self.folder)) as drawn:
                     for number, _ in enumerate(takewhile(lambda _: not counting.stopped, drawn)):
                         yield replace(update, survey=None, drawing=True, progress=min(number / update.frames, 1))
         except OSError as error:
             raise InputError(
                 f"{survey.count:,} plants were counted, but not all could be saved in {self.folder}: {error.strerror}."
             ) from error
-
-
-def reopen(path: PathLike) -> Survey:
-    """Return the survey that a result folder holds, with its corrections."""
-    from tobaccostream.agronomy.assessment import assess
-
-    return assess(*archive.read(typed_path(path)))
-
-
-def correct(path: Path, survey: Survey, run: Run) -> Survey:
-    """Write every output again, with the corrections that `run` holds."""
-    from tobaccostream.agronomy.assessment import assess
-
-    corrected = assess(survey.field_map, run, survey.gallery)
-    try:
-        folder.write(corrected, path)
-    except OSError as error:
-        name = Path(error.filename or path).name
-        raise InputError(
-            f"Nothing was changed: {name} cannot be written ({error.strerror}). Is it open in Excel?"
-        ) from error
-    return corrected

@@ -4,9 +4,11 @@ import threading
 import time
 from collections.abc import Iterator
 
+import numpy as np
+
 from tobaccostream.looks.following import Follower, Probe
 from tobaccostream.options import Options
-from tobaccostream.records import Frame
+from tobaccostream.records import Frame, Outage
 from tobaccostream.sources import addresses
 from tobaccostream.sources.live import Feed
 
@@ -46,6 +48,16 @@ class Live:
         if self.feed.breaks:
             notes.append(f"Breaks in the link: {self.feed.breaks}. Ground flown only during one is not counted.")
         return notes + list(dict.fromkeys(each.error for each in self.feed.recorders if each.error))
+
+    def doubts(self) -> list[str]:
+        """Return what is known, before any picture is searched, to make the count unreliable."""
+        return []
+
+    def outages(self) -> list[Outage]:
+        return []
+
+    def telemetry(self) -> dict[str, np.ndarray]:
+        return {}
 
     def probes(self, cuda: bool) -> Iterator[Probe]:
         """A feed is small and must not lag, so it is decoded on the CPU whatever the device."""

@@ -33,8 +33,8 @@ class Scene:
         self.shot, self.scale, self.quality = look.shot, look.scale, look.quality
         self.landmarks, self.identities = Landmarks(look), identities
         self.reliability = 1.0  # what a miss here is worth: little in a look that misses many known plants
-        found, size = look.found, look.shot.size
-        sides, self._window = boxes.sides(found.boxes), np.tile(size, 2) * look.window
+        found = look.found
+        sides, self._window = boxes.sides(found.boxes), look.shot.window_px
         cut = np.minimum(found.boxes[:, :2] - self._window[:2], self._window[2:] - found.boxes[:, 2:]) < 0.04 * sides
         full = sides[:, ::-1].copy()  # a plant is about as wide as long, or else as wide as its whole neighbours
         edge, whole = cut.any(1), ~cut.any(1) & (found.confidence >= ANCHOR_CONFIDENCE)

@@ -11,10 +11,10 @@ import tobaccostream
 from tests.conftest import SAMPLE, program, summary_in
 from tobaccostream.agronomy import corrections
 from tobaccostream.errors import InputError
-from tobaccostream.pipeline import job
+from tobaccostream.pipeline import stored
 from tobaccostream.simulation.flight import HOME, METRES_PER_DEGREE
 
-STORED = Path(__file__).parent / "stored"
+STORED = Path(__file__).parents[1] / "stored"
 
 
 def rows_of(path):
@@ -57,7 +57,7 @@ def test_a_run_reopens_whole_and_every_output_follows_a_correction(counted):
         and survey.gallery.crops == counted[0].gallery.crops
     )
     gone = int(survey.plants.id[50])
-    job.correct(folder, survey, corrections.rejecting(survey, gone))
+    stored.correct(folder, survey, corrections.rejecting(survey, gone))
     count = survey.count - 1
     assert (
         summary_in(folder)["count"]
@@ -80,12 +80,12 @@ def test_a_file_locked_by_excel_changes_nothing(counted, monkeypatch):
 
     monkeypatch.setattr(Path, "open", locked)
     with pytest.raises(InputError, match=r"gaps\.csv cannot be written"):
-        job.correct(folder, counted[0], corrections.rejecting(counted[0], counted[0].plants.id[0]))
+        stored.correct(folder, counted[0], corrections.rejecting(counted[0], counted[0].plants.id[0]))
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
 
 def test_a_result_stored_in_format_1_opens_whole():
-    survey, stored = tobaccostream.reopen(STORED / "result-1"), summary_in(STORED / "result-1")
+    survey, summary = tobaccostream.reopen(STORED / "result-1"), summary_in(STORED / "result-1")
     for key in ("count", "missing_plants", "corrections", "sources", "on_earth"):
-        assert survey.summary[key] == stored[key]
-    assert survey.gallery.mosaic and survey.gallery.crops and stored["corrections"]
+        assert survey.summary[key] == summary[key]
+    assert survey.gallery.mosaic and survey.gallery.crops and summary["corrections"]

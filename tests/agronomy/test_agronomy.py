@@ -55,7 +55,7 @@ def test_without_a_scale_no_metres_are_invented():
     summary = assessed(field_map).summary
     assert summary["stand_percent"] == pytest.approx(95, abs=1.5)
     assert {summary[key] for key in summary if key.endswith(("_m", "_ha", "_mu", "_acre"))} == {None}
-    for scaled in (assessment.scaled_by_rows(field_map, 1.1), mapped(looks, height_m=9.8)):
+    for scaled in (mapped(looks, row_spacing_m=1.1), mapped(looks, height_m=9.8)):
         survey = assessed(scaled)
         assert survey.summary["plant_spacing_m"] == pytest.approx(0.55, rel=0.03)
         assert np.isnan(survey.plants.degrees).all()

@@ -1,0 +1,30 @@
+"""From a placed map to a survey with its pictures."""
+
+from dataclasses import replace
+from typing import Any
+
+from tobaccostream.options import Options
+from tobaccostream.outputs.album import Album
+from tobaccostream.records import FieldMap, Run, Survey
+from tobaccostream.support.storage import typed_path
+
+
+def said_of_the_field(options: Options) -> dict[str, Any]:
+    """Return the fields of a `Run` that the options give. A boundary is read now, so that a bad one fails early."""
+    said: dict[str, Any] = {"expected": options.expected} if options.expected else {}
+    if options.row_spacing and options.plant_spacing:
+        said["contract_m"] = options.row_spacing, options.plant_spacing
+    if options.boundary:
+        from tobaccostream.agronomy import boundary
+
+        said["plots"] = [(plot.name, plot.shape.wkt) for plot in boundary.read(typed_path(options.boundary))]
+    return said
+
+
+def survey(field_map: FieldMap, run: Run, album: Album | None) -> Survey:
+    """Without the album there are no pictures."""
+    from tobaccostream.agronomy import assessment
+    from tobaccostream.outputs import gallery
+
+    assessed = assessment.assess(field_map, run)
+    return replace(assessed, gallery=gallery.make(assessed, album)) if album else assessed

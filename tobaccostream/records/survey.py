@@ -1,0 +1,76 @@
+"""A finished count."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from tobaccostream.records.field_map import FieldMap, Places
+
+
+@dataclass(frozen=True)
+class Listed(Places):
+    """Places as the result files list them."""
+
+    degrees: np.ndarray  # latitude, longitude
+    row: np.ndarray  # from 1; 0 is outside any row
+    plot: np.ndarray  # the name of its plot or block
+    ground: np.ndarray  # its share of the planted area, in map units; 0 outside the rows
+
+
+@dataclass(frozen=True)
+class Run:
+    """How a map came about, and what the user said of the field. All of it is plain JSON."""
+
+    sources: list[str]
+    complete: bool = True
+    warnings: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)  # warnings that make the count unreliable
+    model: dict[str, Any] = field(default_factory=dict)
+    device: str = ""
+    seconds: dict[str, float] = field(default_factory=dict)
+    expected: int | None = None
+    contract_m: tuple[float, float] | None = None  # the row spacing and the plant spacing that a contract states
+    plots: list[tuple[str, str]] = field(default_factory=list)  # name, and outline as WKT in longitude and latitude
+    corrections: list[dict[str, Any]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Gallery:
+    """Pictures of the field: a mosaic and close-ups, as JPEG."""
+
+    mosaic: bytes = b""
+    to_mosaic: np.ndarray = field(default_factory=lambda: np.eye(3))  # from the map
+    crop_xy: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))
+    crops: tuple[bytes, ...] = ()
+
+    def moved(self, affine: np.ndarray) -> "Gallery":
+        """Return the pictures as they lie on another map of the same flight, given the transform to that map."""
+        crop_xy = self.crop_xy @ affine[:2, :2].T + affine[:2, 2]
+        return replace(self, to_mosaic=self.to_mosaic @ np.linalg.inv(affine), crop_xy=crop_xy)
+
+
+@dataclass(frozen=True)
+class Survey:
+    """A finished count. `summary` is what `summary.json` holds."""
+
+    field_map: FieldMap  # as counted, before any correction
+    run: Run
+    plants: Listed
+    gaps: Listed
+    outside: Listed  # plants beyond the boundary
+    outlines: tuple[np.ndarray, ...]  # of the plots, on the map
+    summary: dict[str, Any]
+    gallery: Gallery = Gallery()
+
+    @property
+    def count(self) -> int:
+        return len(self.plants)
+
+    @property
+    def complete(self) -> bool:
+        return self.run.complete
+
+    @property
+    def reliable(self) -> bool:
+        return bool(self.summary["reliable"])
