@@ -3,8 +3,11 @@
 import argparse
 import importlib
 import io
+import logging
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NoReturn
 
 from tobaccostream.errors import InputError
@@ -14,6 +17,7 @@ COMMANDS = {
     "sample": "count the bundled, rendered sample flight",
     "dashboard": "watch, review and compare counts in a browser",
     "batch": "count every survey in a folder",
+    "remap": "map a stored result again, without decoding",
     "telemetry": "print a DJI .SRT, video or photo's positions as CSV",
     "train": "train a model on labelled pictures",
     "evaluate": "score a model on labelled pictures",
@@ -27,15 +31,44 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
 
 
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> NoReturn:  # type: ignore[override]
+        from importlib.metadata import version  # slow to import, so only when asked
+
+        print(f"tobaccostream {version('tobaccostream')}")
+        parser.exit()
+
+
+class _LogLines(logging.Handler):
+    """Writes plain lines to stderr, above the progress bar."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        from tqdm import tqdm
+
+        from tobaccostream.sources.addresses import without_secrets
+
+        tqdm.write(without_secrets(self.format(record)), sys.stderr)
+
+
+@contextmanager
+def _logging(verbose: bool) -> Iterator[None]:
+    logger, handler = logging.getLogger("tobaccostream"), _LogLines()
+    logger.setLevel(logging.INFO if verbose else logging.WARNING)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(logging.NOTSET)
+
+
 def _model_arguments(parser: argparse.ArgumentParser, device: bool = True) -> None:
     parser.add_argument("--model", help="rosette (the default), yolo11-edge, yolov8-terrain, or a training folder")
     if device:
         parser.add_argument("--device", help="auto (the default), cpu, cuda or cuda:N")
 
 
-def _count_arguments(parser: argparse.ArgumentParser, live: bool) -> None:
-    parser.add_argument("--out", metavar="DIR", help="where to write (default: a new folder named after the source)")
-    parser.add_argument("--video", action="store_true", help="also write the footage with boxes, IDs and the count")
+def _field_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--boundary", metavar="FILE", help="count inside the plots of a GeoJSON, KML or KMZ file")
     parser.add_argument("--expected", metavar="N", type=int, help="a ground count to compare with")
     parser.add_argument("--height", metavar="M", type=float, help="metres above the crop, to give a scale")
@@ -43,6 +76,14 @@ def _count_arguments(parser: argparse.ArgumentParser, live: bool) -> None:
     parser.add_argument(
         "--plant-spacing", metavar="M", type=float, help="with --row-spacing: the places owed by contract"
     )
+    parser.add_argument("--verbose", action="store_true", help="log each decision")
+
+
+def _count_arguments(parser: argparse.ArgumentParser, live: bool) -> None:
+    parser.add_argument("--out", metavar="DIR", help="where to write (default: a new folder named after the source)")
+    parser.add_argument("--video", action="store_true", help="also write the footage with boxes, IDs and the count")
+    _field_arguments(parser)
+    parser.add_argument("--debug", action="store_true", help="draw each link between two looks in debug/")
     _model_arguments(parser)
     if live:
         parser.add_argument("--listen", action="store_true", help="wait for an RTMP push at the address")
@@ -64,6 +105,7 @@ def parser_for(command: str) -> argparse.ArgumentParser:
             "sources", metavar="SOURCE", nargs="+", help="videos, photos, a folder, rtsp://… or rtmp://…"
         )
         _count_arguments(parser, live=True)
+        parser.add_argument("--version", action=_Version, nargs=0, help="print the version and exit")
         return parser
     parser = _Parser(f"tobaccostream {command}", description=f"{COMMANDS[command][0].upper()}{COMMANDS[command][1:]}.")
     add = parser.add_argument
@@ -84,6 +126,10 @@ def parser_for(command: str) -> argparse.ArgumentParser:
         add("--workers", metavar="N", type=int, help="surveys counted at once (default: one for each four cores)")
         add("--scheduler", metavar="ADDRESS", help="run on a Dask cluster whose workers see the same folders")
         _model_arguments(parser)
+    elif command == "remap":
+        add("result", help="a result folder")
+        add("--out", metavar="DIR", help="where to write (default: a new folder beside it)")
+        _field_arguments(parser)
     elif command == "telemetry":
         add("file")
     elif command == "train":
@@ -124,7 +170,8 @@ def main(arguments: list[str] | None = None) -> int:
     command = arguments[0] if arguments and arguments[0] in COMMANDS else "count"
     try:
         parsed = parser_for(command).parse_args((arguments or ["--help"])[command != "count" :])
-        return int(importlib.import_module(f"tobaccostream.commands.{command}").run(parsed))
+        with _logging(getattr(parsed, "verbose", False)):
+            return int(importlib.import_module(f"tobaccostream.commands.{command}").run(parsed))
     except InputError as error:
         from tobaccostream.sources.addresses import without_secrets
 

@@ -2,6 +2,7 @@
 
 import csv
 import errno
+import logging
 import os
 import shutil
 import signal
@@ -12,6 +13,7 @@ import sys
 import zlib
 from dataclasses import replace
 from datetime import timedelta
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -123,7 +125,9 @@ def test_a_broken_file_gives_the_partial_count_marked_incomplete(capsys, counted
     path.write_bytes(data[: third + 77] if harm == "cut" else data[:third] + bytes(third) + data[2 * third :])
     assert main([str(path), "--out", "out"]) == 3
     summary = summary_in(Path("out"))
-    assert not summary["complete"] and not summary["reliable"] and 50 < summary["count"] < 2 * counted[0].count
+    assert not summary["complete"] and not summary["reliable"]
+    # The first third of the file shows 180 plants. Its last third can add the rest, and none twice.
+    assert 180 * 0.98 <= summary["count"] <= (180 * 1.02 if harm == "cut" else counted[0].count)
     assert "NOT RELIABLE" in capsys.readouterr().out and path.name in " ".join(summary["warnings"])
 
 
@@ -190,3 +194,20 @@ def test_a_gbk_console_survives_any_name():
     shutil.copy(SAMPLE, "田🌱.mp4")
     result = subprocess.run([*COMMAND, "田🌱.mp4"], capture_output=True, env=os.environ | {"PYTHONIOENCODING": "gbk"})
     assert result.returncode == 0 and "田?-count" in result.stdout.decode("gbk")
+
+
+def test_the_version_is_printed(capsys):
+    with pytest.raises(SystemExit) as ended:
+        main(["--version"])
+    assert ended.value.code == 0 and capsys.readouterr().out == f"tobaccostream {version('tobaccostream')}\n"
+
+
+@pytest.mark.parametrize("verbose", [True, False])
+def test_the_log_is_shown_only_when_asked_for_and_holds_no_secret(capsys, monkeypatch, verbose):
+    def run(_arguments):
+        logging.getLogger("tobaccostream.mapping").info("Opened %s", "rtsp://me:secret@127.0.0.1/a")
+        return 0
+
+    monkeypatch.setattr("tobaccostream.commands.count.run", run)
+    assert main(["flight.mp4", "--debug", *["--verbose"] * verbose]) == 0
+    assert capsys.readouterr().err == "Opened rtsp://***@127.0.0.1/a\n" * verbose
