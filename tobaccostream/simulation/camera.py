@@ -20,6 +20,8 @@ TAKE_OFF = datetime(2026, 6, 12, 9, 30)
 
 
 def picture(field: Field, flight: Flight, frame: int, wind_m: float = 0) -> np.ndarray:
+    if flight.trees or flight.tall_crop:
+        raise ValueError("trees and a taller crop are not drawn: only scripted looks have them")
     width, height = flight.size
     columns, rows = ((np.arange(-1, side / MESH_PX + 1) + 0.5) * MESH_PX for side in flight.size)
     mesh, inner = np.stack(np.meshgrid(columns, rows), -1), np.s_[MESH_PX : MESH_PX + height, MESH_PX : MESH_PX + width]

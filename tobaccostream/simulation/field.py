@@ -1,5 +1,6 @@
 """A field whose every plant is known. World axes are east, north and up, in metres."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,11 @@ class Planting:
     plants: np.ndarray
     diameters: np.ndarray
     gaps: np.ndarray
+
+    def only(self, where: Callable[[np.ndarray], np.ndarray]) -> "Planting":
+        """Return the places that pass a test, such as `Flight.plantable`."""
+        kept = where(self.plants)
+        return Planting(self.size_m, self.plants[kept], self.diameters[kept], self.gaps[where(self.gaps)])
 
 
 def plant(

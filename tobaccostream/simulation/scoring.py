@@ -45,14 +45,28 @@ def score(
     truth: np.ndarray,
     due: np.ndarray,
 ) -> Score:
-    """Follow each place's best sighting through the true camera. A photo's entry also gives its frame."""
-    landed = np.empty((len(places), 2))
-    for look in np.unique(places.look):
-        shot, rows = field_map.shots[look], places.look == look
-        entry = flights[shot.source]
-        flight, frame = entry if isinstance(entry, tuple) else (entry, shot.index)
-        landed[rows] = flight.to_ground(frame, boxes.centres(places.box[rows]), flight.canopy_m)
-    distance, nearest = (each[:, 0] for each in Neighbours(truth).nearest(np.nan_to_num(landed, nan=1e6)))
+    """Count the true plants that no place claims, those that several do, and the places that claim none."""
+    distance, nearest = identified(field_map, places, flights, truth)
     claims = np.bincount(nearest[distance < SAME_M], minlength=len(truth))
     doubled, false = int((claims - 1).clip(0).sum()), int((distance >= SAME_M).sum())
     return Score(int(due.sum()), int((due & (claims == 0)).sum()), doubled, false)
+
+
+def identified(
+    field_map: FieldMap, places: Places, flights: dict[str, Flight | tuple[Flight, int]], truth: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Follow each place's best sighting through the true camera. A photo's entry also gives its frame.
+
+    Return how far it lands from the nearest true place, and which that is.
+    """
+    distance, nearest, index = np.full(len(places), np.inf), np.zeros(len(places), int), Neighbours(truth)
+    for look in np.unique(places.look):
+        shot, rows = field_map.shots[look], np.flatnonzero(places.look == look)
+        entry = flights[shot.source]
+        flight, frame = entry if isinstance(entry, tuple) else (entry, shot.index)
+        for height in [flight.canopy_m, *([flight.tall_crop.height_m] if flight.tall_crop else [])]:
+            landed = flight.to_ground(frame, boxes.centres(places.box[rows]), height)
+            apart, which = (each[:, 0] for each in index.nearest(np.nan_to_num(landed, nan=1e6)))
+            nearer = (apart < distance[rows]) & (flight.crop_height(truth[which]) == height)
+            distance[rows[nearer]], nearest[rows[nearer]] = apart[nearer], which[nearer]
+    return distance, nearest
