@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 
 import numpy as np
 import pytest
@@ -17,6 +18,8 @@ from tobaccostream.networks.edge_blocks import AWFF, EDGE_OPERATORS, EEFS, GLSA,
 from tobaccostream.networks.terrain_blocks import MLCA, AKConv
 
 EDGE, TERRAIN = "yolo11n+eefs+mski+glsa+awff", "yolov8n+akconv+mlca"
+# A bias that a softmax or a later batch norm subtracts again: GLSA's, and those in Ultralytics' attention and SCDown.
+CANCELLED = re.compile(r"(where|(attn\.proj|attn\.pe|ffn\.1|model\.(7|20)\.cv2)\.bn)\.bias$")
 
 
 @pytest.fixture(autouse=True)
@@ -105,10 +108,14 @@ def test_the_edge_network_is_the_papers_size():
 )  # fmt: skip
 def test_each_architecture_learns_in_every_parameter(architecture):
     network = weights.build(architecture).train()
-    network.loss(
-        torch.randint(255, (2, 64, 64, 3), dtype=torch.uint8), [torch.tensor([[8.0, 8, 40, 40]])] * 2
-    ).backward()
-    assert all(each.grad.isfinite().all() for each in network.parameters() if each.requires_grad)
+    for name, bias in network.named_parameters():
+        if re.search(r"cv2\.\d\.2\.bias$", name):  # so that each level starts with boxes two of its cells wide
+            bias.data.view(4, -1)[:, 1] += 6
+    plants = [torch.tensor([[4.0, 4, 20, 20], [72, 8, 104, 40], [16, 48, 80, 112]])] * 2
+    network.loss(torch.randint(255, (2, 128, 128, 3), dtype=torch.uint8), plants).backward()
+    steepest = {name: float(each.grad.abs().max()) for name, each in network.named_parameters() if each.requires_grad}
+    assert np.isfinite(list(steepest.values())).all()
+    assert [name for name, slope in steepest.items() if slope < 1e-7 and not CANCELLED.search(name)] == []
 
 
 @pytest.mark.parametrize("name", catalogue.shipped())
