@@ -36,6 +36,14 @@ def test_forms_of_the_sample(counted, tmp_path, name, arguments):
     assert survey.count == pytest.approx(counted[0].count, rel=0.02) and survey.complete and survey.reliable
 
 
+def test_squeezed_pixels_give_the_same_density(counted):
+    ffmpeg("-i", SAMPLE, "-vf", "scale=960:720,setsar=4/3", *X264.split(), "squeezed.mp4")
+    shutil.copy(SAMPLE.with_suffix(".SRT"), "squeezed.SRT")
+    survey, clean = tobaccostream.count("squeezed.mp4"), counted[0]
+    assert survey.count == pytest.approx(clean.count, rel=0.02) and survey.reliable
+    assert survey.summary["plants_per_ha"] == pytest.approx(clean.summary["plants_per_ha"], rel=0.02)
+
+
 def test_a_rotation_flag_is_applied(counted, tmp_path):
     ffmpeg("-i", SAMPLE, "-vf", "transpose=1", *X264.split(), "side.mp4")
     ffmpeg("-i", "side.mp4", "-c", "copy", "-metadata:s:v", "rotate=90", "flagged.mp4")

@@ -2,9 +2,12 @@
 
 import threading
 
+import av
+import cv2
 import numpy as np
 import pytest
 
+from tests.conftest import SAMPLE, ffmpeg
 from tobaccostream.simulation.camera import encode
 from tobaccostream.sources.video import Video
 from tobaccostream.support.threads import threaded
@@ -48,6 +51,51 @@ def test_a_frames_index_is_its_place_in_display_order(tmp_path, name, options):
 def test_hardware_decoding_is_used_where_it_exists_and_changes_no_frame(tmp_path):
     frames = [frame for span in numbered(tmp_path / "plain.mp4").spans(cuda=True) for frame in span.walk()]
     assert [number(frame) for frame in frames] == list(range(100))
+
+
+def first_frames(path):
+    video = Video(path)
+    return next(video.frames()), next(video.spans()).key
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv", "avi"])
+@pytest.mark.parametrize(
+    ("stored", "container"),
+    [
+        ("scale=960:720,setdar=16/9", []),
+        ("scale=1280:540,setdar=16/9", []),
+        ("scale=960:720,setsar=1", ["-aspect", "16:9"]),
+    ],
+    ids=["narrow", "flat", "only the container knows"],
+)
+def test_squeezed_pixels_are_given_as_they_are_shown(tmp_path, suffix, stored, container):
+    ffmpeg("-i", SAMPLE, "-frames:v", 2, "-vf", stored, "-preset", "ultrafast", "stored.mp4")
+    ffmpeg("-i", "stored.mp4", "-c", "copy", *container, f"squeezed.{suffix}")
+    assert [frame.shot.size for frame in first_frames(tmp_path / f"squeezed.{suffix}")] == [(1280, 720)] * 2
+
+
+def test_a_part_joined_on_keeps_its_own_pixel_shape(tmp_path):
+    ffmpeg("-i", SAMPLE, "-frames:v", 3, "-vf", "scale=240:180,setdar=16/9", "-bf", 0, "first.ts")
+    ffmpeg("-i", SAMPLE, "-frames:v", 3, "-vf", "scale=320:180", "-bf", 0, "-output_ts_offset", 0.1, "second.ts")
+    (tmp_path / "both.ts").write_bytes(b"".join((tmp_path / name).read_bytes() for name in ("first.ts", "second.ts")))
+    assert {frame.shot.size for frame in Video(tmp_path / "both.ts").frames()} == {(320, 180)}
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize("degrees", [0, 90, 180, 270])
+def test_a_squeezed_turned_and_mirrored_video_is_shown_as_ffmpeg_shows_it(tmp_path, degrees, mirrored):
+    ffmpeg("-i", SAMPLE, "-frames:v", 2, "-vf", "scale=240:180,setdar=16/9", "stored.mp4")
+    with av.open("stored.mp4") as stored, av.open("flagged.mp4", "w") as flagged:
+        stream = flagged.add_stream_from_template(stored.streams.video[0])
+        stream.set_display_rotation(degrees, hflip=mirrored)
+        for packet in stored.demux():
+            if packet.size:
+                packet.stream = stream
+                flagged.mux(packet)
+    width, height = size = (180, 320) if degrees % 180 else (320, 180)
+    ffmpeg("-i", "flagged.mp4", "-frames:v", 1, "-s", f"{width}x{height}", "shown.png")
+    for frame in first_frames(tmp_path / "flagged.mp4"):
+        assert frame.shot.size == size and cv2.absdiff(frame.render(size), cv2.imread("shown.png")).mean() < 4
 
 
 def test_a_threads_error_reaches_the_caller():

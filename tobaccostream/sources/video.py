@@ -16,7 +16,7 @@ from av.codec.hwaccel import HWAccel
 from tobaccostream.errors import InputError
 from tobaccostream.records import Frame, Span
 from tobaccostream.sources import telemetry
-from tobaccostream.sources.pictures import as_frame
+from tobaccostream.sources.pictures import as_frame, orientation
 from tobaccostream.support import limits
 from tobaccostream.support.threads import mapped
 
@@ -151,7 +151,8 @@ class _Reader:
         source = stream.codec_context
         self.codec, self.extradata, self.pixel_format = source.name, source.extradata, source.pix_fmt
         self.source, source.thread_count, source.options = source, 1, {}
-        self.turns: int | None = None
+        self.orientation: tuple[int, bool] | None = None
+        self.pixel_aspect = stream.sample_aspect_ratio  # the container's, or else the codec's
         self.lone = threading.local()
         self.walker, self.walking = self._decoder(cuda), False
         self.walker.thread_type, self.walker.thread_count = "AUTO", limits.WORKERS + 1
@@ -173,7 +174,7 @@ class _Reader:
 
     def oriented(self, run: _Run) -> _Run:
         """Give the first key frame to the stream's own decoder, the only one that is told the rotation."""
-        return self._decode_key(run, self.source) if self.turns is None else run
+        return self._decode_key(run, self.source) if self.orientation is None else run
 
     def with_key(self, run: _Run) -> _Run:
         if not hasattr(self.lone, "decoder"):
@@ -186,8 +187,8 @@ class _Reader:
             pictures = self._decode(decoder, run.packets[0]) + self._decode(decoder, None)
             decoder.flush_buffers()
             if pictures and pictures[0].pict_type == av.video.frame.PictureType.I:
-                self.turns = round(pictures[0].rotation / 90) if self.turns is None else self.turns
-                run.key = self._frame(pictures[0])
+                self.orientation = self.orientation or orientation(pictures[0])
+                run.key = self._frame(pictures[0], decoder)
         return run
 
     def walk(self, run: _Run, drain: bool) -> Iterator[Frame]:
@@ -201,7 +202,7 @@ class _Reader:
                 self.unshown.append(packet.pts or 0)
             for picture in self._decode(self.walker, packet):
                 picture.pts = self.unshown.popleft() if self.unshown else picture.pts
-                yield self._frame(picture)
+                yield self._frame(picture, self.walker)
         self.walking = not drain
 
     def _decode(self, decoder: Any, packet: Any) -> list[av.VideoFrame]:
@@ -218,10 +219,14 @@ class _Reader:
     def _time(self, stamp: int) -> float:
         return (stamp - self.video._stamps[0]) * self.tick
 
-    def _frame(self, picture: av.VideoFrame) -> Frame:
+    def _frame(self, picture: av.VideoFrame, decoder: Any) -> Frame:
         stamp = picture.pts or 0
         index, time_s = bisect.bisect_left(self.video._stamps, stamp), self._time(stamp)
-        return as_frame(picture, self.video.name, index, time_s, self.turns or 0, self.track.at(time_s))
+        turns, mirrored = self.orientation or (0, False)
+        # What the file states at its start does not hold for a part of another size that was joined on.
+        as_stated = (picture.width, picture.height) == self.video.size
+        aspect = self.pixel_aspect if as_stated else decoder.sample_aspect_ratio
+        return as_frame(picture, self.video.name, index, time_s, turns, self.track.at(time_s), aspect, mirrored)
 
 
 def _picture_stream(container: Any, path: Path) -> Any:
