@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import shapely
 
 from tobaccostream import geometry
 from tobaccostream.agronomy import conditions, corrections, plots, rows, trust
@@ -49,6 +50,11 @@ def assess(counted: FieldMap, run: Run, gallery: Gallery | None = None) -> Surve
         if shapes:
             missed = 1 - shapes[number].intersection(seen).area / shapes[number].area
             parts[-1] |= {"area_ha": round(shapes[number].area / 1e4, 4), "missed_share": round(max(missed, 0), 3)}
+            lat, lon = (
+                earth.to_degrees(field_map, shapely.get_coordinates(shapes[number].centroid))[0].round(6).tolist()
+            )
+            parts[-1] |= {"lat": lat, "lon": lon, "attributes": run.plot_attributes.get(name, {"name": name})}
+            parts[-1] |= trust.verdict(trust.marks(field_map, run, True)) if missed <= 0.02 else {"reliable": False}
             if missed > 0.02:
                 marks.append(Mark(f"The flight missed {missed:.0%} of the plot {name}. Fly all of it."))
     whole = _figures(places, is_plant, found, inside, in_metres)
@@ -61,7 +67,7 @@ def assess(counted: FieldMap, run: Run, gallery: Gallery | None = None) -> Surve
         **trust.verdict(marks),
         "possible_doubles": field_map.possible_doubles,
         "stretches": trust.stretches(field_map),
-        "warnings": [*(mark.reason for mark in marks), *run.warnings, *field_map.notes]
+        "warnings": [*(mark.reason for mark in marks), *run.warnings, *run.boundary_notes, *field_map.notes]
         + ([] if len(plants) else [NOTHING_FOUND]),
         **whole,
         "area_covered_ha": round(seen.area / 1e4, 4) if seen else None,
@@ -78,6 +84,8 @@ def assess(counted: FieldMap, run: Run, gallery: Gallery | None = None) -> Surve
         "rows": [{"row": n, "count": int(c), "missing_plants": int(m)} for n, (c, m) in enumerate(zip(*per_row), 1)],
         "conditions": conditions.table(field_map),
         "corrections": [{key: each[key] for key in ("action", "id", "at")} for each in run.corrections],
+        "flown_at": run.flown_at,
+        "counted_at": run.counted_at,
         "sources": run.sources,
         "looks": len(field_map.shots),
         "model": run.model,

@@ -1,92 +1,154 @@
-"""Plot boundaries from GeoJSON, KML or KMZ."""
+"""The plots of a boundary file, in longitude and latitude, with their attributes."""
 
-import json
 import zipfile
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cache
+from pathlib import Path, PurePosixPath
 from typing import Any
-from xml.etree import ElementTree
 
 import numpy as np
 import shapely
+from pyproj import Transformer
 
+from tobaccostream.agronomy import boundary_formats
+from tobaccostream.agronomy.boundary_formats import Feature
 from tobaccostream.errors import InputError
 from tobaccostream.support import limits
+
+FORMATS = "a Shapefile, GeoPackage, KML, KMZ or GeoJSON"
+SHAPEFILE_PARTS = (".shp", ".shx", ".dbf", ".prj", ".cpg")
+WHOLE_FILES = (".kml", ".gpkg", ".geojson", ".json")
+NAMING = ("name", "名称", "地块名称", "plot", "plot_name", "plot_id", "地块编号", "field", "grower", "farmer", "id")
+CLOSED_WITHIN = 0.05  # of its extent: a path drawn round a field seldom ends exactly where it began
+NAMED_AT_MOST = 10  # features that cannot be used
 
 
 @dataclass(frozen=True)
 class Plot:
-    name: str
+    name: str  # no other plot of the file has it
     shape: shapely.Geometry  # longitude, latitude
+    attributes: dict[str, Any]
 
 
-def read(path: Path) -> list[Plot]:
+@dataclass(frozen=True)
+class Boundary:
+    plots: list[Plot]
+    notes: list[str]  # on the features that cannot be used
+
+
+class Unusable(ValueError):
+    """Why a feature is no plot, as a clause that follows its name."""
+
+
+def read(path: Path) -> Boundary:
     try:
-        data = _contents(path)
-        text = data.removeprefix(b"\xef\xbb\xbf").lstrip()
-        named = list(_geojson(json.loads(data)) if b"<" not in text[:4] else _kml(ElementTree.fromstring(text)))
-        plots = [_plot(name or f"Plot {number}", shape) for number, (name, shape) in enumerate(named, 1)]
+        features = list(_features(path))
     except InputError:
         raise
     except OSError as error:
         raise InputError(f"The boundary {path} cannot be opened: {error.strerror}.") from error
-    except Exception as error:  # three parsers and GEOS, each with errors of its own
-        raise InputError(f"The boundary {path} cannot be read as GeoJSON, KML or KMZ: {error}") from error
+    except Exception as error:  # GDAL, two parsers and GEOS, each with errors of its own
+        raise InputError(f"The boundary {path} cannot be read as {FORMATS}: {error}") from error
+
+    plots: list[Plot] = []
+    unusable, used = [], Counter[str]()
+    for number, feature in enumerate(features, 1):
+        given = _name(feature.attributes)
+        try:
+            shape = _outline(feature)
+        except Unusable as why:
+            unusable.append(f"{repr(given) if given else f'feature {number}'} {why}")
+            continue
+        name = stem = given or f"Plot {len(plots) + 1}"
+        while used[name]:
+            used[stem] += 1
+            name = f"{stem} ({used[stem]})"
+        used[name] += 1
+        plots.append(Plot(name, shape, feature.attributes or {"name": name}))
+    more = f"; and {len(unusable) - NAMED_AT_MOST} more" if len(unusable) > NAMED_AT_MOST else ""
+    listed = "; ".join(unusable[:NAMED_AT_MOST]) + more
     if not plots:
-        raise InputError(f"The boundary {path} holds no polygon.")
-    return plots
+        raise InputError(f"The boundary {path} holds no polygon that can be used{listed and ': '}{listed}.")
+    return Boundary(plots, [f"Left out of the boundary: {listed}."] if unusable else [])
+
+
+def _features(path: Path) -> Iterator[Feature]:
+    if path.suffix.lower() in SHAPEFILE_PARTS:
+        path.stat()
+        beside = [each for each in path.parent.iterdir() if each.stem == path.stem]
+        parts = {each.suffix.lower(): _contents(each) for each in beside if each.suffix.lower() in SHAPEFILE_PARTS}
+        yield from boundary_formats.shapefile(parts)
+    elif (data := _contents(path)).startswith(b"PK"):
+        yield from _zipped(path)
+    else:
+        unsaved = path.with_name(f"{path.name}-wal")  # a GeoPackage's newest edits, while QGIS has it open
+        yield from boundary_formats.whole_file(data, _contents(unsaved) if unsaved.exists() else b"")
 
 
 def _contents(path: Path) -> bytes:
     limits.require_size(path, path.stat().st_size, limits.BOUNDARY_BYTES)
-    if not zipfile.is_zipfile(path):
-        return path.read_bytes()
+    return path.read_bytes()
+
+
+def _zipped(path: Path) -> Iterator[Feature]:
     with zipfile.ZipFile(path) as archive:
-        inside = [each for each in archive.infolist() if each.filename.lower().endswith(".kml")]
-        if not inside:
-            raise InputError(f"The boundary {path} holds no KML file.")
-        limits.require_size(path, inside[0].file_size, limits.BOUNDARY_BYTES)
-        return archive.read(inside[0])
+        members = {PurePosixPath(each.filename): each for each in archive.infolist()}
+        members = {
+            name: each
+            for name, each in members.items()
+            if name.suffix.lower() in SHAPEFILE_PARTS + WHOLE_FILES and not name.name.startswith(".")
+        }
+        limits.require_size(path, sum(each.file_size for each in members.values()), limits.BOUNDARY_BYTES)
+        shapefiles: dict[PurePosixPath, dict[str, bytes]] = {}
+        for name, member in members.items():
+            if name.suffix.lower() in WHOLE_FILES:
+                yield from boundary_formats.whole_file(archive.read(member))
+            else:
+                shapefiles.setdefault(name.with_suffix(""), {})[name.suffix.lower()] = archive.read(member)
+    for parts in shapefiles.values():
+        yield from boundary_formats.shapefile(parts)
 
 
-def _geojson(node: dict[str, Any], name: str = "") -> Iterator[tuple[str, shapely.Geometry]]:
-    properties = {key.casefold(): value for key, value in (node.get("properties") or {}).items()}
-    name = str(properties.get("name") or name)
-    if node["type"] in ("Polygon", "MultiPolygon"):
-        yield name, shapely.geometry.shape(node)
-    elif node["type"] == "LineString" and _closed(np.array(node["coordinates"], float)):
-        yield name, shapely.Polygon(node["coordinates"])
-    for child in node.get("features") or node.get("geometries") or [node.get("geometry")]:
-        if child:
-            yield from _geojson(child, name)
+def _name(attributes: dict[str, Any]) -> str:
+    texts = {key.casefold(): str(value).strip() for key, value in attributes.items() if value is not None}
+    return next((texts[key] for key in NAMING if texts.get(key)), "")
 
 
-def _kml(root: ElementTree.Element) -> Iterator[tuple[str, shapely.Geometry]]:
-    def rings(parent: ElementTree.Element, kind: str) -> list[np.ndarray]:
-        texts = (each.text or "" for each in parent.iterfind(f".//{{*}}{kind}//{{*}}coordinates"))
-        spaced = (",".join(part.strip() for part in text.split(",")) for text in texts)
-        return [np.array([point.split(",")[:2] for point in text.split()], float) for text in spaced]
-
-    for placemark in root.iterfind(".//{*}Placemark"):
-        parts = [
-            shapely.Polygon(rings(polygon, "outerBoundaryIs")[0], rings(polygon, "innerBoundaryIs"))
-            for polygon in placemark.iterfind(".//{*}Polygon")
-        ] or [shapely.Polygon(ring) for ring in rings(placemark, "LineString") if _closed(ring)]
-        if parts:
-            yield placemark.findtext("{*}name", ""), shapely.MultiPolygon(parts)
-
-
-def _closed(line: np.ndarray) -> bool:
-    """A path drawn round a field seldom ends exactly where it began."""
-    return len(line) > 3 and abs(line[0] - line[-1])[:2].max() <= 0.05 * np.ptp(line[:, :2], axis=0).max()
-
-
-def _plot(name: str, shape: shapely.Geometry) -> Plot:
-    name = name.strip()
+def _outline(feature: Feature) -> shapely.Geometry:
+    """Return the ground that a feature's polygons enclose, or else its closed paths."""
+    if feature.shape is None or feature.shape.is_empty:
+        raise Unusable("has no outline that can be read")
+    parts = shapely.get_parts(shapely.get_parts(shapely.force_2d(feature.shape)))
+    paths = [shapely.get_coordinates(each) for each in parts if isinstance(each, shapely.LineString)]
+    polygons = [each for each in parts if isinstance(each, shapely.Polygon)]
+    if not np.isfinite(shapely.get_coordinates(parts)).all():
+        raise Unusable("has coordinates that are not numbers")
+    polygons = polygons or [shapely.Polygon(path) for path in paths if _is_closed(path)]
+    if not polygons:
+        raise Unusable("is an open path, so draw it as a polygon" if paths else "is only a point")
+    shape = shapely.MultiPolygon(polygons)
+    if feature.crs:
+        shape = shapely.transform(shape, _to_degrees(feature.crs).transform, interleaved=False)
     if not (abs(shapely.get_coordinates(shape)) <= (180, 90)).all():
-        raise InputError(f"The plot {name!r} is not in longitude and latitude, in that order. Save it as WGS 84.")
-    shape = shapely.make_valid(shapely.force_2d(shape), method="structure", keep_collapsed=False)
+        raise Unusable(
+            "is not in longitude and latitude, in that order, nor in a coordinate system that the file states"
+            " (a Shapefile states it in its .prj)"
+        )
+    shape = shapely.make_valid(shape, method="structure", keep_collapsed=False)
     if not shape.area:
-        raise InputError(f"The plot {name!r} has no area.")
-    return Plot(name, shape)
+        raise Unusable("has no area")
+    return shape
+
+
+def _is_closed(path: np.ndarray) -> bool:
+    return len(path) > 3 and abs(path[0] - path[-1]).max() <= CLOSED_WITHIN * np.ptp(path, axis=0).max()
+
+
+@cache
+def _to_degrees(crs: str) -> Transformer:
+    try:
+        return Transformer.from_crs(crs, "EPSG:4326", always_xy=True)
+    except RuntimeError as error:
+        raise Unusable("is in a coordinate system that cannot be put on the earth, so save it as WGS 84") from error

@@ -11,6 +11,12 @@ import numpy as np
 from tobaccostream.geometry import boxes
 from tobaccostream.records import Listed, Survey
 
+PLOT_COLUMNS = (
+    *("area_ha", "count", "missing_plants", "bare_places", "bare_ha", "stand_percent", "plants_per_ha", "reliable"),
+    *("plot_name", "flown_on", "lat", "lon", "row_spacing_m", "plant_spacing_m", "contract_places"),
+    *("contract_stand_percent", "plants_in_doubt", "places_not_seen", "missed_share", "moved_m", "unreliable_because"),
+)
+
 
 def as_text(text: str) -> str:
     """Stop a spreadsheet from running a user's text as a formula."""
@@ -22,6 +28,33 @@ def as_csv(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> bytes:
     text = io.StringIO()
     csv.writer(text).writerows([header, *rows])
     return text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig", "replace")
+
+
+def records_as_csv(records: Sequence[dict[str, Any]], header: Sequence[str]) -> bytes:
+    """Return a table in which all text, that of the header too, stays text."""
+    rows = [header, *([record.get(key) for key in header] for record in records)]
+    safe: list[list[Any]] = [[as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
+    return as_csv(safe[0], safe[1:])
+
+
+def plot_rows(summary: dict[str, Any]) -> list[dict[str, Any]]:
+    """Return a row for each plot of a summary: its own attributes, and then PLOT_COLUMNS."""
+    rows = []
+    for plot in summary["plots"]:
+        own = {f"{key}_given" if key in PLOT_COLUMNS else key: value for key, value in plot["attributes"].items()}
+        derived = {
+            "plot_name": plot["name"],
+            "flown_on": summary["flown_at"] and summary["flown_at"][:10],
+            "unreliable_because": " ".join(plot.get("unreliable_because", ())),
+        }
+        rows.append(own | {key: (plot | derived).get(key) for key in PLOT_COLUMNS})
+    return rows
+
+
+def plots_csv(rows: Sequence[dict[str, Any]]) -> bytes:
+    """Return plots as a table, with every attribute that any has before the figures."""
+    attributes = dict.fromkeys(key for row in rows for key in row if key not in PLOT_COLUMNS)
+    return records_as_csv(rows, [*attributes, *PLOT_COLUMNS])
 
 
 def numbers(values: np.ndarray, decimals: int) -> list[float | None]:
@@ -61,6 +94,8 @@ def files(survey: Survey) -> dict[str, bytes]:
             safe = {text: as_text(text) for text in set(columns[key])}
             columns[key] = [safe[text] for text in columns[key]]
         written[f"{name}.csv"] = as_csv(list(columns), zip(*columns.values()))
+    if survey.run.plots:
+        written["plots.csv"] = plots_csv(plot_rows(survey.summary))
     return written
 
 

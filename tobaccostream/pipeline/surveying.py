@@ -1,6 +1,7 @@
 """From a placed map to a survey with its pictures."""
 
 from dataclasses import replace
+from datetime import datetime
 from typing import Any
 
 from tobaccostream.options import Options
@@ -17,7 +18,10 @@ def said_of_the_field(options: Options) -> dict[str, Any]:
     if options.boundary:
         from tobaccostream.agronomy import boundary
 
-        said["plots"] = [(plot.name, plot.shape.wkt) for plot in boundary.read(typed_path(options.boundary))]
+        read = boundary.read(typed_path(options.boundary))
+        said["plots"] = [(plot.name, plot.shape.wkt) for plot in read.plots]
+        said["plot_attributes"] = {plot.name: plot.attributes for plot in read.plots}
+        said["boundary_notes"] = read.notes
     return said
 
 
@@ -26,5 +30,6 @@ def survey(field_map: FieldMap, run: Run, album: Album | None) -> Survey:
     from tobaccostream.agronomy import assessment
     from tobaccostream.outputs import gallery
 
+    run = replace(run, counted_at=datetime.now().astimezone().isoformat(timespec="seconds"))
     assessed = assessment.assess(field_map, run)
     return replace(assessed, gallery=gallery.make(assessed, album)) if album else assessed

@@ -33,6 +33,10 @@ class Run:
     contract_m: tuple[float, float] | None = None  # the row spacing and the plant spacing that a contract states
     plots: list[tuple[str, str]] = field(default_factory=list)  # name, and outline as WKT in longitude and latitude
     corrections: list[dict[str, Any]] = field(default_factory=list)
+    plot_attributes: dict[str, dict[str, Any]] = field(default_factory=dict)  # by the plot's name
+    boundary_notes: list[str] = field(default_factory=list)
+    flown_at: str | None = None  # ISO 8601, by the drone's clock
+    counted_at: str | None = None
 
 
 @dataclass(frozen=True)
