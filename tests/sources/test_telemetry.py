@@ -66,6 +66,23 @@ def test_dialects(body, wanted):
     assert tuple(read(body).records[0, 1:4]) == pytest.approx(wanted, nan_ok=True)
 
 
+@pytest.mark.parametrize(
+    ("body", "wanted"),
+    [
+        ("[focal_len: 24.00] [dzoom_ratio: 1.00], [rel_alt: 3]", (NAN, NAN, 24)),
+        ("[focal_len: 24.00] [dzoom_ratio: 2.50], [rel_alt: 3]", (NAN, NAN, 60)),
+        ("[focal_len : 240] [dzoom_ratio: 20000, delta:0],[rel_alt: 3]", (NAN, NAN, 48)),
+        ("[focal_len : 280] [dzoom_ratio: 0, delta:0]", (NAN, NAN, 28)),
+        ("[dzoom_ratio: 2.00]", (NAN, NAN, 48)),
+        ("[gb_yaw: -140.0 gb_pitch: -90.0 gb_roll: 180.0]", (40, -90, NAN)),
+        ("G.PRY (-90.0°, 180.0°, -140.0°)", (40, -90, NAN)),
+        ("[gb_yaw: 0.0 gb_pitch: 0.0 gb_roll: 0.0]", (NAN, NAN, NAN)),
+    ],
+)
+def test_angles_and_zoom(body, wanted):
+    assert tuple(read(body).records[0, 4:]) == pytest.approx(wanted, nan_ok=True)
+
+
 def test_headings_cross_south_and_records_do_not_reach_far():
     track = read("[gb_yaw: 170.0] [rel_alt: 2]", "[gb_yaw: -170.0] [rel_alt: 4]")
     assert (track.at(0.5).yaw_deg, track.at(0.5).height_m) == (180, 3) and np.isnan(track.at(9).height_m)

@@ -53,6 +53,27 @@ def test_hardware_decoding_is_used_where_it_exists_and_changes_no_frame(tmp_path
     assert [number(frame) for frame in frames] == list(range(100))
 
 
+@pytest.mark.parametrize("options", [{"g": "30"}, {"intra-refresh": "1"}], ids=["key frames", "intra refresh"])
+def test_a_recording_that_begins_between_key_frames_is_not_damaged(tmp_path, options):
+    whole = numbered(tmp_path / "whole.ts", **options).path
+    with av.open(whole) as container:
+        start = [packet.pos for packet in container.demux()][10]
+    (tmp_path / "late.ts").write_bytes(whole.read_bytes()[start:])
+    video = Video(tmp_path / "late.ts")
+    shown = [(frame.shot.index + 10, number(frame)) for span in video.spans() for frame in span.walk()]
+    assert len(shown) > 20 and all(index == drawn for index, drawn in shown)
+    assert video.damage is None and video.outages() == []
+
+
+def test_a_hole_in_time_is_an_outage_and_a_slow_rate_is_none(tmp_path):
+    whole = numbered(tmp_path / "whole.mp4").path
+    for name, kept, holes in (("hole.ts", "not(between(n,31,59))", [1, 2]), ("slow.ts", "not(mod(n,30))", [])):
+        ffmpeg("-i", whole, "-vf", f"select='{kept}'", "-fps_mode", "passthrough", name)
+        video = Video(tmp_path / name)
+        list(video.spans())
+        assert [time_s for each in video.outages() for time_s in (each.start_s, each.end_s)] == pytest.approx(holes)
+
+
 def first_frames(path):
     video = Video(path)
     return next(video.frames()), next(video.spans()).key

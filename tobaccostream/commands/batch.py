@@ -27,13 +27,13 @@ def run(arguments: Namespace) -> int:
     tasks = batch.plan(found, out, model, arguments.device)
     for number, task in enumerate(tasks, 1):
         print(f"Survey {number}: {task.title}{' (already counted)' if task.done else ''}", file=sys.stderr)
-    table = [{"survey": name, "notes": why} for name, why in found.unreadable.items()]
+    table = [{"survey": each.name, "notes": each.why} for each in found.unread]
     with _executor(arguments.scheduler, arguments.workers) as executor:
         out.mkdir(parents=True, exist_ok=True)
         for row in batch.rows(tasks, executor, local=not arguments.scheduler):
             table.append(row)
             batch.write_table(table, out / "surveys.csv")
-            print(f"{len(table) - len(found.unreadable)} of {len(tasks)} done", file=sys.stderr, flush=True)
+            print(f"{len(table) - len(found.unread)} of {len(tasks)} done", file=sys.stderr, flush=True)
     batch.write_table(table, out / "surveys.csv")
     for row in sorted(table, key=lambda row: row["survey"]):
         count = f"{row['count']:,} plants" if "count" in row else "not counted"

@@ -15,7 +15,7 @@ def run(arguments: Namespace) -> int:
     path = typed_path(arguments.file)
     if not path.is_file():
         raise InputError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
-    if path.suffix.lower() in photos.SUFFIXES:
+    if path.suffix.lower() in photos.SUFFIXES | photos.OTHER_SUFFIXES:
         records = np.array([[0, *astuple(photos.describe(path).fix)]])
     else:
         records = (

@@ -40,9 +40,7 @@ def plan(found: grouping.Found, out: Path, model: str | None, device: str | None
     for survey in found.surveys:
         identity = json.dumps([model, [(each.name, each.path.stat().st_size) for each in survey]])
         folder = out.resolve() / f"{survey[0].path.stem}-{hashlib.sha256(identity.encode()).hexdigest()[:8]}"
-        tasks.append(
-            Task(grouping.describe(survey), tuple(each.path.resolve() for each in survey), folder, model, device)
-        )
+        tasks.append(Task(found.describe(survey), tuple(each.path.resolve() for each in survey), folder, model, device))
     return tasks
 
 

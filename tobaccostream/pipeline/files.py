@@ -10,12 +10,13 @@ import numpy as np
 from tobaccostream.errors import InputError
 from tobaccostream.looks.following import Follower, Probe, keyed
 from tobaccostream.records import Frame, Outage
-from tobaccostream.sources import grouping
+from tobaccostream.sources import finding, grouping
 from tobaccostream.sources.photos import Photo, Photos
 from tobaccostream.sources.video import Video
 from tobaccostream.support.threads import threaded
 
 MISSION_PHOTOS = 20  # this many photos were flown with overlap, and give each plant several looks
+CARD_DECODES_S = 60  # a shorter video is decoded before a GPU's decoder has repaid its start
 PHOTO_WORTH_S = 2  # of video, for the progress bar
 
 
@@ -28,19 +29,22 @@ class Files:
     def __init__(self, paths: list[Path], stop: threading.Event) -> None:
         found = grouping.gather(paths)
         if not found.surveys:
-            raise InputError(next(iter(found.unreadable.values())))
+            raise InputError(found.unread[0].why)
         if len(found.surveys) > 1:
-            listed = "".join(f"\n  {grouping.describe(each)}" for each in found.surveys)
+            listed = "".join(f"\n  {found.describe(each)}" for each in found.surveys)
             raise InputError(
                 f"These are {len(found.surveys)} surveys: nothing shows that they share a time and place, so they are"
                 f" not summed. Name the files of one, or count each with `tobaccostream batch FOLDER`.{listed}"
             )
-        recordings, self._stop, self._unreadable = found.surveys[0], stop, list(found.unreadable.values())
+        recordings, self._stop = found.surveys[0], stop
+        self.unread = found.unread  # files of this survey that cannot be counted
+        self.flown = found.flown(recordings)  # by the local clock
         self.videos = [each for each in recordings if isinstance(each, Video)]
         self.photos = Photos([each for each in recordings if isinstance(each, Photo)])
         self.names, self.label = [each.name for each in recordings], paths[0].resolve().stem
         self.few_pictures = not self.videos and len(recordings) < MISSION_PHOTOS
-        self.has_position = any(len(grouping.track(each)) for each in recordings)
+        self.has_position = any(len(finding.track(each)) for each in recordings)
+        self._one_folder = len(paths) == 1
         self.frames, self._done_s, self._finished = 0, 0.0, False
         self._total_s = sum(each.duration_s for each in self.videos) + PHOTO_WORTH_S * len(self.photos.photos)
 
@@ -50,28 +54,37 @@ class Files:
 
     @property
     def complete(self) -> bool:
-        return self._finished and not self._damage()
+        return self._finished and not self.unread and not self._damage()
 
     def _damage(self) -> list[str]:
-        return [*self._unreadable, *filter(None, [*(each.damage for each in self.videos), self.photos.damage])]
+        broken = [each.why for each in self.unread if not each.other_format]
+        return [*broken, *filter(None, [*(each.damage for each in self.videos), self.photos.damage])]
 
     def warnings(self) -> list[str]:
         unplaced = [note for each in self.videos if (note := each.telemetry[1])]
-        if bare := [each.name for each in self.photos.photos if not len(grouping.track(each))]:
+        if bare := [each.name for each in self.photos.photos if not len(finding.track(each))]:
             unplaced.append(
                 f"{bare[0]} has no GPS position." if len(bare) == 1 else f"{len(bare)} photos have no GPS position."
             )
         if not self.has_position:
             unplaced = [f"{unplaced[0]} So the plants have no latitude or longitude."]
-        return self._damage() + unplaced
+        return self._damage() + unplaced + self._summed()
+
+    def _summed(self) -> list[str]:
+        folders = sorted({grouping.users_folder(name).as_posix() for name in self.names})
+        summed = (
+            f"This is the sum over the folders {', '.join(folders)}. "
+            "For a count of each, use `tobaccostream batch`, or a boundary."
+        )
+        return [summed] if self._one_folder and len(folders) > 1 else []
 
     def doubts(self) -> list[str]:
         """Return what is known, before any picture is searched, to make the count unreliable."""
-        return []
+        return finding.left_out(self.unread)
 
     def outages(self) -> list[Outage]:
-        """A file has no link to lose. Its blank pictures are found by screening."""
-        return []
+        """Return the holes in the videos' time. Blank pictures are found by screening."""
+        return [hole for video in self.videos for hole in video.outages()]
 
     def telemetry(self) -> dict[str, np.ndarray]:
         return {video.name: video.telemetry[0].records for video in self.videos}
@@ -79,7 +92,7 @@ class Files:
     def probes(self, cuda: bool) -> Iterator[Probe]:
         for video in self.videos:
             start_s, start_frames = self._done_s, self.frames
-            with closing(threaded(keyed(video.spans(cuda)), 1, "keys")) as spans:
+            with closing(threaded(keyed(video.spans(cuda and video.duration_s > CARD_DECODES_S)), 1, "keys")) as spans:
                 for probe in Follower().through(spans):
                     self._done_s, self.frames = start_s + probe.time_s, start_frames + probe.frame.shot.index + 1
                     yield probe

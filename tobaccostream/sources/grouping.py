@@ -1,8 +1,7 @@
-"""Find the videos and photos that the user means, and group them into surveys by time and place."""
+"""Group videos and photos into surveys, by time and place."""
 
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import suppress
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
@@ -10,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from tobaccostream.errors import InputError
 from tobaccostream.geometry.neighbours import Neighbours, components
-from tobaccostream.sources import photos, video
+from tobaccostream.sources import clocks
+from tobaccostream.sources.finding import Recording, Unread, find, from_a_feed, track
 from tobaccostream.sources.photos import Photo
 from tobaccostream.sources.video import Video
 
@@ -20,110 +19,101 @@ SAME_PLACE_M = 60  # tracks that come this close are over one field
 SAME_VISIT_S = 3 * 3600  # the longest pause within a survey, where GPS vouches for the place
 SAME_FLIGHT_S = 30 * 60  # and where nothing does
 EARTH_M = 6_371_000
-Recording = Video | Photo
+_CARD_FOLDER = re.compile(r"DCIM|\d{3}(MEDIA|FPLAN)|DJI_\d{3}|DJI_\d{12}_\d{3}.*", re.IGNORECASE)
+Starts = dict[Path, datetime | None]  # when each file was begun, by the local clock
 
 
 @dataclass(frozen=True)
 class Found:
     surveys: list[list[Recording]]
-    unreadable: dict[str, str]  # a file's name, and why
+    unread: list[Unread]
+    starts: Starts
+
+    def flown(self, survey: list[Recording]) -> datetime | None:
+        return min(filter(None, (self.starts[each.path] for each in survey)), default=None)
+
+    def describe(self, survey: list[Recording]) -> str:
+        """Name a survey in a line: its files, and when and where it was flown."""
+        names = survey[0].name if len(survey) == 1 else f"{survey[0].name} to {survey[-1].name} ({len(survey)} files)"
+        when, where = self.flown(survey), track(survey[0])
+        return (
+            names
+            + (f", {when:%Y-%m-%d %H:%M}" if when else "")
+            + (", at {:.4f}, {:.4f}".format(*where[0]) if len(where) else "")
+        )
 
 
 def gather(paths: list[Path]) -> Found:
-    """Open every file named, or under a folder named. A bad file in a folder is set aside; a named one raises."""
-    recordings: dict[Path, Recording] = {}
-    unreadable, names = {}, Counter(path.name for path in set(paths))
-    for path in paths:
-        if not path.exists():
-            raise InputError(f"{path} does not exist.")
-        if not path.is_dir():
-            recordings[path.resolve()] = _open(path, path.name if names[path.name] == 1 else "/".join(path.parts[-2:]))
-            continue
-        inside = sorted(_media(path))
-        if not inside:
-            raise InputError(f"{path} holds no videos or photos.")
-        for each in inside:
-            name = each.relative_to(path).as_posix()
-            try:
-                recordings[each.resolve()] = _open(each, name)
-            except InputError as error:
-                unreadable[name] = str(error)
-    return Found(_surveys(list(recordings.values()), set(paths)), unreadable)
+    recordings, unread = find(paths)
+    files = [*recordings, *unread]
+    starts = {each.path: start for each, start in zip(files, clocks.local_starts(files))}
+    return Found(surveys(recordings, starts, frozenset(paths)), unread, starts)
 
 
-def _media(folder: Path) -> Iterator[Path]:
-    """Leave out hidden files, a card's thumbnails and proxies, and earlier results."""
-    for path in folder.iterdir():
-        if path.name.startswith((".", "$")):
-            continue
-        if path.is_dir():
-            if path.name.upper() != "MISC" and not path.is_symlink() and not (path / "summary.json").exists():
-                yield from _media(path)
-        elif photos.is_photo(path) or path.suffix.lower() in video.SUFFIXES:
-            yield path
+def surveys(recordings: list[Recording], starts: Starts, named: frozenset[Path] = frozenset()) -> list[list[Recording]]:
+    return [[recordings[number] for number in own] for own in groups(recordings, starts, named)]
 
 
-def _open(path: Path, name: str) -> Recording:
-    return photos.describe(path, name) if path.suffix.lower() in photos.SUFFIXES else Video(path, name)
+def users_folder(name: str) -> Path:
+    """Return the folder that the user put a file in, given its name within the folder that was searched.
+
+    The folders that a drone makes on its card say nothing about whose field it is.
+    """
+    parts = Path(name).parent.parts
+    on_card = next((number for number, part in enumerate(parts) if _CARD_FOLDER.fullmatch(part)), len(parts))
+    return Path(*parts[:on_card])
 
 
-def track(recording: Recording) -> np.ndarray:
-    """Return its known latitudes and longitudes."""
-    if isinstance(recording, Video):
-        degrees = recording.telemetry[0].records[:, 1:3]
-    else:
-        degrees = np.array([[recording.fix.lat, recording.fix.lon]])
-    return degrees[np.isfinite(degrees).all(1)]
+def groups(
+    files: Sequence[Recording | Unread], starts: Starts, named: frozenset[Path] = frozenset()
+) -> list[np.ndarray]:
+    """Return the files' numbers in each survey, in the order recorded.
 
-
-def started(recording: Recording) -> datetime | None:
-    if isinstance(recording, Photo):
-        return recording.taken
-    with suppress(ValueError):
-        return datetime.fromisoformat(recording.created or "").replace(tzinfo=None)
-    return recording.telemetry[0].started
-
-
-def _surveys(recordings: list[Recording], named: set[Path]) -> list[list[Recording]]:
-    """Group by GPS and time where both are known. A file with neither joins others only if the user named them all."""
-    if len(recordings) < 2:
-        return [recordings] if recordings else []
-    tracks = [track(each) for each in recordings]
-    start = np.array(
-        [(when - datetime(2000, 1, 1)).total_seconds() if when else np.nan for when in map(started, recordings)]
-    )
-    end = start + [each.duration_s if isinstance(each, Video) else 0 for each in recordings]
+    They are grouped by GPS and time where both are known. A file with neither joins others that the user named with it.
+    """
+    if len(files) < 2:
+        return [np.zeros(1, int)] * len(files)
+    tracks = [track(each) for each in files]
+    begun = (starts[each.path] for each in files)
+    start = np.array([(when - datetime(2000, 1, 1)).total_seconds() if when else np.nan for when in begun])
+    end = start + [each.duration_s if isinstance(each, Video) else 0 for each in files]
     placed, timed = np.array([len(each) > 0 for each in tracks]), np.isfinite(start)
     order = np.argsort(start, kind="stable")
 
-    place, pairs = np.full(len(recordings), -1), [(0, 0)]
+    # Files with GPS: the same place, and no long pause.
+    place, pairs = np.full(len(files), -1), [(0, 0)]
     if placed.any():
         place[placed] = _places([each for each in tracks if len(each)])
     for number in np.unique(place[placed]):
         own = order[place[order] == number]
         pairs += [pair for pair in pairwise(own) if not start[pair[1]] - end[pair[0]] > SAME_VISIT_S]
+
+    # Files without: what the user named, else what was recorded just before or after, else a series in one folder.
     rank, joined = np.argsort(order), set()
     for lone in order[~placed[order]]:
-        recording, beside = recordings[lone], order[max(rank[lone] - 1, 0) : rank[lone] + 2]
-        if recording.path in named:
-            partners = [next(n for n in np.argsort(~placed, kind="stable") if recordings[n].path in named)]
+        file, beside = files[lone], order[max(rank[lone] - 1, 0) : rank[lone] + 2]
+        if file.path in named:
+            partners = [next(n for n in np.argsort(~placed, kind="stable") if files[n].path in named)]
         elif timed[lone]:
             partners = [
                 n for n in beside if n != lone and max(start[n] - end[lone], start[lone] - end[n]) <= SAME_FLIGHT_S
             ]
         else:
-            photo = isinstance(recording, Photo)
-            partners = [n for n in beside if photo and n != lone and isinstance(recordings[n], Photo)]
-            partners = [n for n in partners if recordings[n].path.parent == recording.path.parent]
+            partners = [n for n in beside if n != lone and _one_series(file, files[n])]
         # It may join one side only once a file with GPS is behind it, or it would bridge two fields.
         for partner in partners:
             if not (placed[partner] and lone in joined):
                 pairs.append((lone, partner))
                 if placed[partner] or partner in joined:
                     joined.add(lone)
-    group = components(len(recordings), *np.array(pairs).T)
+    group = components(len(files), *np.array(pairs).T)
     members = (np.flatnonzero(group == number) for number in dict.fromkeys(group[order].tolist()))
-    return [[recordings[n] for n in (own[np.argsort(rank[own])] if timed[own].all() else own)] for own in members]
+    return [own[np.argsort(rank[own])] if timed[own].all() else own for own in members]
+
+
+def _one_series(first: Recording | Unread, second: Recording | Unread) -> bool:
+    photos = isinstance(first, Photo) and isinstance(second, Photo)
+    return first.path.parent == second.path.parent and (photos or all(map(from_a_feed, (first.path, second.path))))
 
 
 def _places(tracks: list[np.ndarray]) -> np.ndarray:
@@ -137,14 +127,3 @@ def _places(tracks: list[np.ndarray]) -> np.ndarray:
     rows, columns = np.nonzero(distance * cell_m <= SAME_PLACE_M)
     first, second = np.r_[owner, rows + len(tracks)], np.r_[cell, near[rows, columns]] + len(tracks)
     return components(len(tracks) + len(cells), first, second)[: len(tracks)]
-
-
-def describe(survey: list[Recording]) -> str:
-    """Name a survey in a line: its files, and when and where it was flown."""
-    names = survey[0].name if len(survey) == 1 else f"{survey[0].name} to {survey[-1].name} ({len(survey)} files)"
-    when, where = started(survey[0]), track(survey[0])
-    return (
-        names
-        + (f", {when:%Y-%m-%d %H:%M}" if when else "")
-        + (", at {:.4f}, {:.4f}".format(*where[0]) if len(where) else "")
-    )

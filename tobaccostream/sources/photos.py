@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,20 +11,26 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageOps
 
 from tobaccostream.errors import InputError
 from tobaccostream.records import NAN, Fix, Frame, Shot, Size
+from tobaccostream.sources import dji
 from tobaccostream.support import limits
 from tobaccostream.support.threads import mapped
 
-SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp"}
-_BAND = re.compile(r"_MS_(G|R|RE|NIR)$", re.IGNORECASE)  # a Mavic 3M's grey pictures
-_XMP = re.compile(rb"drone-dji:(\w+)(?:=\"|>)([-+]?\d+(?:\.\d+)?)")
+SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".webp", ".heic", ".heif", ".hif", ".avif"}
+# Raw photos must be developed, with the lens's corrections, before they look like what the detector learnt from.
+OTHER_SUFFIXES = {".dng", ".gpr", ".raw", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2", ".jxl", ".jp2"}
+CONVERT = "Export such photos as JPEG, with their GPS data, into the same folder."
+WIDEST_LENS_MM = 20  # full-frame equivalent, on a DJI camera that can zoom
+# What a multispectral or thermal camera writes beside each colour picture: grey bands, false colour, heat.
+COMPANION = re.compile(r".*_MS_(G|R|RE|NIR)|DJI_.*\d_[FT]", re.IGNORECASE)
+_XMP = re.compile(rb"drone-dji:(\w+)(?:=[\"']|>)([-+]?\d+(?:\.\d+)?)")
 
 
 def is_photo(path: Path) -> bool:
-    return path.suffix.lower() in SUFFIXES and not path.name.startswith(".") and not _BAND.search(path.stem)
+    return path.suffix.lower() in SUFFIXES and not path.name.startswith(".") and not COMPANION.fullmatch(path.stem)
 
 
 @dataclass(frozen=True)
@@ -31,30 +38,64 @@ class Photo:
     path: Path
     name: str
     fix: Fix
-    taken: datetime | None
+    taken: datetime | None  # by the local clock
+    band: bool = False  # one grey band of a multispectral camera
 
 
 def describe(path: Path, name: str | None = None) -> Photo:
     """Read a photo's header, and refuse it before decoding if it is no photo or is too large."""
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
+        with warnings.catch_warnings(action="ignore"), _opened(path) as image:
             limits.require_picture(path, *image.size)
-            exif, xmp = image.getexif(), image.info.get("xmp") or b""
+            exif, xmp, grey = image.getexif(), image.info.get("xmp") or b"", Image.getmodebase(image.mode) == "L"
             gps, camera = exif.get_ifd(ExifTags.IFD.GPSInfo), exif.get_ifd(ExifTags.IFD.Exif)
     except Image.DecompressionBombError as error:
         raise InputError(f"{path} is over the limit of {limits.PICTURE_PIXELS // 10**6} megapixels.") from error
-    except OSError as error:
+    except InputError:
+        raise
+    except (OSError, ValueError) as error:
         raise InputError(f"{path} is not a picture that can be read.") from error
-    dji = {key.decode(): float(value) for key, value in _XMP.findall(xmp if isinstance(xmp, bytes) else xmp.encode())}
-    lat, lon = _degrees(gps, ExifTags.GPS.GPSLatitude), _degrees(gps, ExifTags.GPS.GPSLongitude)
-    if not (abs(lat) <= 90 and abs(lon) <= 180) or lat == lon == 0:
-        lat = lon = NAN
-    angles = (dji.get(key, NAN) for key in ("RelativeAltitude", "GimbalYawDegree", "GimbalPitchDegree"))
-    fix = Fix(lat, lon, *angles, float(camera.get(ExifTags.Base.FocalLengthIn35mmFilm) or NAN))  # type: ignore[call-arg]
+    xmp = xmp if isinstance(xmp, bytes) else xmp.encode()
+    stated = defaultdict(lambda: NAN, {key.decode(): float(value) for key, value in _XMP.findall(xmp)})
+    position = dji.on_earth(_degrees(gps, ExifTags.GPS.GPSLatitude), _degrees(gps, ExifTags.GPS.GPSLongitude))
+    gimbal = (stated[f"Gimbal{axis}Degree"] for axis in ("Yaw", "Pitch", "Roll"))
+    yaw, pitch = dji.yaw_and_pitch(*gimbal, drone_yaw=stated["FlightYawDegree"])  # type: ignore[misc]
+    fix = Fix(*position, stated["RelativeAltitude"], yaw, pitch, _focal_mm(camera))
     taken = None
     with suppress(ValueError):
         taken = datetime.strptime(str(camera.get(ExifTags.Base.DateTimeOriginal)), "%Y:%m:%d %H:%M:%S")
-    return Photo(path, name or path.name, fix, taken)
+    from_a_drone = b"drone-dji:" in xmp or b"BandName" in xmp or path.name.upper().startswith("DJI_")
+    return Photo(path, name or path.name, fix, taken, band=grey and from_a_drone)
+
+
+def _is_heif(path: Path) -> bool:
+    """Go by the contents, since phones and messengers also give such photos the suffix .jpg."""
+    with path.open("rb") as file:
+        return file.read(8)[4:] == b"ftyp"
+
+
+def _cut_short(heif: Path) -> bool:
+    """Say whether its last box runs past its end: libheif would fill the missing tiles in silence."""
+    data, start = heif.read_bytes(), 0
+    while start < len(data):
+        size = int.from_bytes(data[start : start + 4])
+        start += (int.from_bytes(data[start + 8 : start + 16]) if size == 1 else size) or len(data) - start
+    return start > len(data)
+
+
+def _opened(path: Path) -> Image.Image:
+    if _is_heif(path):
+        import pillow_heif
+
+        pillow_heif.register_heif_opener()
+    return Image.open(path)
+
+
+def _focal_mm(camera: dict) -> float:
+    """Some cameras include their digital zoom in the focal length. It is too short for that on the others."""
+    focal_mm = float(camera.get(ExifTags.Base.FocalLengthIn35mmFilm) or NAN)
+    zoom = float(camera.get(ExifTags.Base.DigitalZoomRatio) or 1)
+    return focal_mm if focal_mm >= WIDEST_LENS_MM * zoom else dji.zoomed(focal_mm, zoom)
 
 
 def _degrees(gps: dict, tag: int) -> float:
@@ -72,7 +113,13 @@ def read_pixels(path: Path) -> np.ndarray:
 
 
 def _decoded(path: Path) -> np.ndarray:
-    image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)
+    image = None
+    with suppress(OSError, ValueError, EOFError, RuntimeError, SyntaxError):  # each decoder fails in its own way
+        if not _is_heif(path):
+            image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)
+        elif not _cut_short(path):
+            with _opened(path) as opened:
+                image = cv2.cvtColor(np.asarray(ImageOps.exif_transpose(opened).convert("RGB")), cv2.COLOR_RGB2BGR)
     if image is None:
         raise InputError(f"{path} is damaged and cannot be decoded.")
     return image

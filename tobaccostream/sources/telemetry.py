@@ -11,6 +11,7 @@ import numpy as np
 
 from tobaccostream.errors import InputError
 from tobaccostream.records import NAN, Fix
+from tobaccostream.sources import dji
 from tobaccostream.support import limits
 
 COLUMNS = ("time_s", *(each.name for each in fields(Fix)))
@@ -20,7 +21,8 @@ _CLOCK = r"(\d{1,3}):(\d\d):(\d\d)[,.](\d{1,3})"
 _CUE = re.compile(rf"^[ \t]*{_CLOCK}[ \t]*-->.*", re.MULTILINE)
 _DATE = re.compile(r"(20\d\d)[-.](\d\d?)[-.](\d\d?) (\d\d?):(\d\d):(\d\d)")
 # A bracketed value must be followed by more of its cue, or it may be the stump of a number that was cut off.
-_KEYED = re.compile(rf"\b(latitude|longt?itude|rel_alt|gb_yaw|gb_pitch|focal_len)\s*:\s*{_NUMBER}(?=\s*[\]a-z])")
+_KEYS = "latitude|longt?itude|rel_alt|gb_yaw|gb_pitch|gb_roll|focal_len|dzoom_ratio"
+_KEYED = re.compile(rf"\b({_KEYS})\s*:\s*{_NUMBER}(?=\s*[\]a-z]|,\s*delta)")
 _TRIPLE = rf"\s*\(\s*{_NUMBER}[°ew]?\s*,\s*{_NUMBER}[°ns]?\s*(?:,\s*{_NUMBER}(m?))?"
 _POSITION, _GIMBAL = re.compile(rf"(?:gps|rtk){_TRIPLE}"), re.compile(rf"g\.pry{_TRIPLE}")
 _HEIGHT = re.compile(rf"\b(?:barometer|hb|h)\s*[ :(]\s*{_NUMBER}")
@@ -99,16 +101,16 @@ def _values(body: str) -> tuple[float, ...]:
     if ("gps" in body or "rtk" in body) and (position := _POSITION.search(body)) and position[3]:
         first, second = float(position[1]), float(position[2])
         lat, lon = (first, second) if position[4] else (second, first)  # only the Matrice ends the third with M
-    if not (abs(lat) <= 90 and abs(lon) <= 180) or lat == lon == 0:
-        lat = lon = NAN
     height = value("rel_alt")
     if height != height and (stated := _HEIGHT.search(body)):
         height = float(stated[1])
-    yaw, pitch = value("gb_yaw"), value("gb_pitch")
+    yaw, pitch, roll = value("gb_yaw"), value("gb_pitch"), value("gb_roll")
     if "g.pry" in body and (gimbal := _GIMBAL.search(body)) and gimbal[3]:
-        yaw, pitch = float(gimbal[3]), float(gimbal[1])
+        pitch, roll, yaw = map(float, gimbal.group(1, 2, 3))
     focal = value("focal_len") / (1 if "." in keyed.get("focal_len", "") else 10)
-    return lat, lon, height, yaw, pitch, focal
+    zoom = value("dzoom_ratio")
+    zoom /= 10_000 if zoom > 1000 else 1  # older drones write 10000 for 1.0
+    return *dji.on_earth(lat, lon), height, *dji.yaw_and_pitch(yaw, pitch, roll), dji.zoomed(focal, zoom)
 
 
 def _date(body: str) -> datetime | None:

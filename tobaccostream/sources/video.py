@@ -2,6 +2,7 @@
 
 import bisect
 import itertools
+import math
 import threading
 from collections import deque
 from collections.abc import Iterator
@@ -11,20 +12,25 @@ from pathlib import Path
 from typing import Any
 
 import av
+import numpy as np
 from av.codec.hwaccel import HWAccel
 
 from tobaccostream.errors import InputError
-from tobaccostream.records import Frame, Span
+from tobaccostream.records import Frame, Outage, Span
 from tobaccostream.sources import telemetry
 from tobaccostream.sources.pictures import as_frame, orientation
+from tobaccostream.sources.telemetry import Telemetry
 from tobaccostream.support import limits
 from tobaccostream.support.threads import mapped
 
-SUFFIXES = {".mp4", ".mov", ".m4v", ".mkv", ".webm", ".ts", ".mts", ".m2ts", ".avi", ".flv"}
+SUFFIXES = {".mp4", ".mov", ".m4v", ".mkv", ".webm", ".ts", ".mts", ".m2ts", ".avi", ".flv", ".3gp"}
+OTHER_SUFFIXES = {".wmv", ".mpg", ".mpeg", ".vob", ".mxf", ".ogv", ".h264", ".h265", ".hevc"}  # named, not skipped
+STILL_BRANDS = {"heic", "heix", "mif1", "avif"}  # FFmpeg would open each tile of such a photo as a video
 # Playlists and concat scripts are left out: they make FFmpeg open other files and addresses.
 FORMATS = {"format_whitelist": "mov,matroska,mpegts,avi,flv", "protocol_whitelist": "file"}
 SHORTEST_SPAN_S = 0.6  # key frames closer than this are not each worth a look
 LONGEST_SPAN_BYTES = 48_000_000
+HOLE_S, HOLE_STEPS = 0.5, 3  # pictures are missing where two lie this long apart, and this many of the usual step
 
 
 @dataclass
@@ -43,14 +49,19 @@ class Video:
         self.path, self.name = path, name or path.name
         self.damage: str | None = None
         self._stamps: list[int] = []
+        self._joined_late = False  # it begins between key frames, as a feed's recording may, with no picture at first
         with self._open() as container:
+            if container.metadata.get("major_brand") in STILL_BRANDS:
+                raise InputError(f"{path} is a photo, not a video. Give it the suffix .heic or .avif.")
             stream = _picture_stream(container, path)
+            self._tick = float(stream.time_base)
             self.size = stream.width, stream.height
             self.rate = float(stream.guessed_rate or 30)
             whole = (container.duration or 0) / av.time_base
             self.duration_s = float(stream.duration * stream.time_base) if stream.duration else whole
             self.created = container.metadata.get("creation_time")
-            self._has_subtitles = bool(container.streams.subtitles)
+            self._subtitle_tracks = [each.index for each in container.streams.subtitles]
+            self._data_tracks = [each.index for each in container.streams.data]
         limits.require_picture(path, *self.size)
 
     def _open(self) -> Any:
@@ -62,26 +73,35 @@ class Video:
             raise InputError(_why_unreadable(self.path, error)) from error
 
     @cached_property
-    def telemetry(self) -> tuple[telemetry.Telemetry, str | None]:
+    def telemetry(self) -> tuple[Telemetry, str | None]:
         """The telemetry beside or inside the video, and what is wrong with it if it gives no position."""
-        nothing, sidecar = telemetry.parse([]), telemetry.beside(self.path)
+        found, sidecar = telemetry.parse([]), telemetry.beside(self.path)
+        fault = f"{sidecar.name} holds no GPS position." if sidecar else f"{self.name} has no .SRT beside it."
         try:
-            found = telemetry.read(sidecar) if sidecar else nothing
+            found = telemetry.read(sidecar) if sidecar else found
         except (InputError, OSError) as error:
-            return nothing, str(error)
-        if not found.has_position and self._has_subtitles:
-            found = telemetry.parse(self._cues())
-        if found.has_position:
-            return found, None
-        return found, f"{sidecar.name} holds no GPS position." if sidecar else f"{self.name} has no .SRT beside it."
+            fault = str(error)
+        for each in itertools.chain([found], self._telemetry_inside()):
+            if each.has_position:
+                return each, None
+            found = found if len(found.records) else each  # its height or angles may still serve
+        return found, fault
 
-    def _cues(self) -> Iterator[tuple[float, str]]:
+    def _telemetry_inside(self) -> Iterator[Telemetry]:
+        for index in self._subtitle_tracks:
+            yield telemetry.parse((time_s, cue.decode(errors="replace")) for time_s, cue in self._track(index))
+        for index in self._data_tracks:
+            from tobaccostream.sources import djmd
+
+            yield djmd.parse(self._track(index))
+
+    def _track(self, index: int) -> Iterator[tuple[float, bytes]]:
         with self._open() as container:
-            wanted = container.streams.subtitles[0]
+            wanted = container.streams[index]
             for stream in container.streams:
                 stream.discard = av.stream.Discard.default if stream is wanted else av.stream.Discard.all
             for packet in self._packets(container, wanted):
-                yield float(packet.pts * packet.time_base), bytes(packet).decode(errors="replace")
+                yield float(packet.pts * packet.time_base), bytes(packet)
 
     def _packets(self, container: Any, stream: Any) -> Iterator[Any]:
         try:
@@ -113,16 +133,28 @@ class Video:
                 assert run is not None
                 yield from reader.walk(run, following is None)
 
+    def outages(self) -> list[Outage]:
+        """Return the holes in the time of the pictures read so far, as a recording of a broken feed has."""
+        times = np.array(self._stamps[:]) * self._tick
+        if len(times) < 2:
+            return []
+        times, steps = times - times[0], np.diff(times)
+        holes = np.flatnonzero(steps > max(HOLE_S, HOLE_STEPS * np.median(steps)))
+        cause = "Pictures are missing from the file"
+        return [Outage(self.name, float(times[before]), float(times[before + 1]), cause) for before in holes]
+
     def _runs(self, container: Any, stream: Any) -> Iterator[_Run]:
-        run, tick = _Run(), float(stream.time_base)
+        run, tick = _Run(), self._tick
         self._stamps = []
         last, file_size = None, self.path.stat().st_size
         for packet in self._packets(container, stream):
             # A demuxer steps over damage in silence, which leaves a hole both in time and in the file.
             hole_s = (packet.pts - self._stamps[-1]) * tick if self._stamps else 0
             skipped = (packet.pos or 0) - (last.pos or 0) - last.size if last else 0
-            if hole_s > 0.5 and skipped / file_size > 0.4 * hole_s / max(self.duration_s, 1):
+            if hole_s > HOLE_S and skipped / file_size > 0.4 * hole_s / max(self.duration_s, 1):
                 self.damage = f"{self.name} is damaged: {hole_s:.0f} s of it are missing."
+            if last is None:
+                self._joined_late = not packet.is_keyframe and container.format.name in ("mpegts", "flv")
             last = packet
             age_s = abs(packet.pts - run.packets[0].pts) * tick if run.packets else 0
             if (packet.is_keyframe and age_s >= SHORTEST_SPAN_S) or run.size > LONGEST_SPAN_BYTES:
@@ -145,15 +177,16 @@ class _Reader:
     """The decoders of one pass: one a worker for lone key frames, and one that walks."""
 
     def __init__(
-        self, video: Video, stream: Any, track: telemetry.Telemetry, every_frame: bool = False, cuda: bool = False
+        self, video: Video, stream: Any, track: Telemetry, every_frame: bool = False, cuda: bool = False
     ) -> None:
-        self.video, self.track, self.tick = video, track, float(stream.time_base)
+        self.video, self.track = video, track
         source = stream.codec_context
         self.codec, self.extradata, self.pixel_format = source.name, source.extradata, source.pix_fmt
         self.source, source.thread_count, source.options = source, 1, {}
         self.orientation: tuple[int, bool] | None = None
         self.pixel_aspect = stream.sample_aspect_ratio  # the container's, or else the codec's
         self.lone = threading.local()
+        self.first_picture = math.inf  # its time stamp
         self.walker, self.walking = self._decoder(cuda), False
         self.walker.thread_type, self.walker.thread_count = "AUTO", limits.WORKERS + 1
         # AVI stamps packets in decoding order, so there pictures are stamped as they come out, and none may be skipped.
@@ -209,15 +242,18 @@ class _Reader:
         try:
             pictures = decoder.decode(packet)
             if not any(picture.is_corrupt for picture in pictures):
+                self.first_picture = min([self.first_picture, *(picture.pts or 0 for picture in pictures)])
                 return pictures
         except av.FFmpegError:
             pass
-        if packet is not None and not self.video.damage:
+        if packet is None or (self.video._joined_late and packet.pts < self.first_picture):
+            return []
+        if not self.video.damage:
             self.video.damage = f"{self.video.name} is damaged near {self._time(packet.pts):.0f} s."
         return []
 
     def _time(self, stamp: int) -> float:
-        return (stamp - self.video._stamps[0]) * self.tick
+        return (stamp - self.video._stamps[0]) * self.video._tick
 
     def _frame(self, picture: av.VideoFrame, decoder: Any) -> Frame:
         stamp = picture.pts or 0
@@ -244,4 +280,6 @@ def _why_unreadable(path: Path, error: av.FFmpegError) -> str:
         head = file.read(12)
     if head[4:8] == b"ftyp":
         return f"{path} has no index: the recording or the copy was cut off before its end, as when power is lost."
+    if head and path.suffix.lower() in OTHER_SUFFIXES:
+        return f"{path} is in a format that is not read. Convert it to MP4."
     return f"{path} is not a video." if head else f"{path} is empty."
