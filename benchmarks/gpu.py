@@ -8,6 +8,7 @@ import torch
 
 import tobaccostream
 from tobaccostream.detection import catalogue, runtimes, tiles
+from tobaccostream.detection.cuda import CudaRuntime
 from tobaccostream.networks import weights
 from tobaccostream.sources.video import Video
 from tobaccostream.support.storage import bundled
@@ -29,10 +30,13 @@ def per_second(work: Callable[[], object]) -> float:
 sample, device = bundled("samples") / "sample.mp4", runtimes.choose_device("cuda")[0]
 image = np.ascontiguousarray(next(Video(sample).frames()).render((1280, 720))[:640, 400:1040])
 for name in catalogue.shipped():
-    counts = [tobaccostream.count(sample, model=name, device=each).count for each in ("cpu", device)]
-    runtime = runtimes.open_runtime(catalogue.locate(name), device)
+    surveys = [tobaccostream.count(sample, model=name, device=each) for each in ("cpu", device)]
+    runtime = CudaRuntime(catalogue.locate(name), device)
     rate = per_second(lambda runtime=runtime: tiles.detect(runtime, image, 0.2))
-    print(f"{name} on {runtime.device}: {rate:.0f} frames/s at 640 px; sample on CPU and GPU: {counts}")
+    graphs = f"{runtime.replayed} runs as a CUDA graph" if runtime.replayed else "NO CUDA GRAPH RAN"
+    print(f"{name} on {runtime.device}: {rate:.0f} frames/s at 640 px, {graphs}")
+    for survey in surveys:
+        print(f"  the sample: {survey.count} plants on {survey.run.device}")
 
 peer = YOLO("yolo11n.yaml")
 peer.model = weights.build("yolo11n").net  # untrained, so its NMS has nothing to do, which flatters it

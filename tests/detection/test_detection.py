@@ -7,7 +7,6 @@ import tobaccostream
 from tobaccostream.detection import catalogue, runtimes, tiles
 from tobaccostream.detection.cuda import CudaRuntime
 from tobaccostream.detection.detector import Detector
-from tobaccostream.errors import InputError
 from tobaccostream.geometry import boxes
 from tobaccostream.geometry.neighbours import Neighbours
 from tobaccostream.records import Detections
@@ -75,24 +74,16 @@ def test_a_shipped_graph_finds_what_its_weights_find_in_torch(drawn, name, devic
     if device != "cpu" and not torch.cuda.is_available():
         pytest.skip("needs an NVIDIA GPU")
     image, path = camera.picture(drawn, Flight([Waypoint(22, 13, 10)], 1), 0), catalogue.locate(name)
-    graph, weights = (
-        tiles.detect(each, image, 0.3) for each in (runtimes.open_runtime(path, "cpu"), CudaRuntime(path, device))
-    )
+    graph, in_torch = tiles.detect(runtimes.open_runtime(path, "cpu"), image, 0.3), CudaRuntime(path, device)
+    if device != "cpu":  # the second run of a shape is captured, and other shapes between must not spoil it
+        for other in (image, image, image[:320], image[:320]):
+            tiles.detect(in_torch, other, 0.3)
+        assert in_torch.replayed == 2
+    weights = tiles.detect(in_torch, image, 0.3)
     sure = graph[graph.confidence > 0.45]
     overlap = boxes.iou(sure.boxes, weights.boxes)
     assert len(sure) > 100 and np.quantile(overlap.max(1), 0.03) > 0.85
     assert weights.confidence[overlap.argmax(1)] == pytest.approx(sure.confidence, abs=0.06)
-
-
-def test_a_card_that_torch_cannot_use_gets_the_remedy(monkeypatch):
-    monkeypatch.setattr(runtimes, "has_nvidia_card", lambda: True)
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    monkeypatch.setattr(torch.version, "cuda", None)
-    assert runtimes.choose_device(None) == ("cpu", runtimes.CUDA_REMEDY)
-    with pytest.raises(InputError, match="pip install"):
-        runtimes.choose_device("cuda")
-    with pytest.raises(InputError, match="no device tpu"):
-        runtimes.choose_device("tpu")
 
 
 def test_trees_and_lawn_are_not_tobacco(shared):

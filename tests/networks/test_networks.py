@@ -9,6 +9,8 @@ import pytest
 import safetensors.torch
 import torch
 from torch.nn import functional
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
 
 from tobaccostream.detection import catalogue
 from tobaccostream.detection.cpu import CpuRuntime
@@ -130,6 +132,34 @@ def test_batch_folding_and_export_change_nothing(name, tmp_path):
         exported = CpuRuntime(graph, precision="f32")(images.numpy(), -1)[2]
         assert exported[:, :4] == pytest.approx(found[2, :4].T.numpy(), abs=0.5, rel=0.01)
         assert exported[:, 4].max() == pytest.approx(float(found[2, 4].max()), abs=0.005)
+
+
+@pytest.mark.parametrize("architecture", ["rosette", EDGE, TERRAIN, "yolov10n.yaml"])
+def test_a_forward_pass_stays_on_its_device_as_a_cuda_graph_needs(architecture):
+    """The meta device holds no values, so any sync with it raises. A tensor kept from a call would be freed later."""
+    network, strays = weights.build(architecture).fold().to("meta"), []
+
+    class Watch(TorchDispatchMode):
+        def __torch_dispatch__(self, operation, types, arguments=(), options=None):
+            result = operation(*arguments, **(options or {}))
+            tensors = [each for each in tree_leaves((arguments, result)) if isinstance(each, torch.Tensor)]
+            strays.extend(str(operation) for each in tensors if not each.is_meta)
+            return result
+
+    def kept():
+        return [id(value) for each in network.modules() for value in vars(each).values() if torch.is_tensor(value)]
+
+    before = kept()
+    with torch.no_grad(), Watch():
+        for shape in ((1, 96, 160, 3), (2, 64, 64, 3)):
+            assert network(torch.empty(shape, dtype=torch.uint8, device="meta")).shape[:2] == (shape[0], 5)
+    assert strays == [] and kept() == before
+
+
+@pytest.mark.parametrize("architecture", [EDGE, "yolov10n.yaml"])
+def test_boxes_are_decoded_as_ultralytics_decodes_them(architecture):
+    network, images = weights.build(architecture).eval(), torch.randint(255, (2, 64, 96, 3), dtype=torch.uint8)
+    same(network(images)[:, :4], network.net(network.pixels(images))[0][:, :4])
 
 
 def test_a_model_file_cannot_run_code(tmp_path):

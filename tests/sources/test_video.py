@@ -9,7 +9,7 @@ import pytest
 
 from tests.conftest import SAMPLE, ffmpeg
 from tobaccostream.simulation.camera import encode
-from tobaccostream.sources.video import Video
+from tobaccostream.sources.video import Video, _Reader
 from tobaccostream.support.threads import threaded
 
 QUIET = {"x265-params": "log-level=none"}
@@ -117,6 +117,25 @@ def test_a_squeezed_turned_and_mirrored_video_is_shown_as_ffmpeg_shows_it(tmp_pa
     ffmpeg("-i", "flagged.mp4", "-frames:v", 1, "-s", f"{width}x{height}", "shown.png")
     for frame in first_frames(tmp_path / "flagged.mp4"):
         assert frame.shot.size == size and cv2.absdiff(frame.render(size), cv2.imread("shown.png")).mean() < 4
+
+
+def test_a_cards_decoder_that_fails_midway_loses_no_frame(tmp_path, monkeypatch):
+    class Failing:
+        is_hwaccel, left = True, 40
+
+        def __init__(self, decoder):
+            self.flush_buffers, self.working = decoder.flush_buffers, decoder.decode
+
+        def decode(self, packet):
+            self.left -= 1
+            if self.left < 0:
+                raise av.error.MemoryError(12, "Cannot allocate memory")
+            return self.working(packet)
+
+    real, video = _Reader._decoder, numbered(tmp_path / "plain.mp4")
+    monkeypatch.setattr(_Reader, "_decoder", lambda self, cuda=False: Failing(real(self)) if cuda else real(self))
+    assert [number(frame) for span in video.spans(cuda=True) for frame in span.walk()] == list(range(100))
+    assert video.damage is None
 
 
 def test_a_threads_error_reaches_the_caller():

@@ -17,6 +17,8 @@ finally:
 
 
 class CpuRuntime:
+    advice: str | None = None
+
     def __init__(self, graph: Path, precision: str | None = None) -> None:
         """Without a `precision`, OpenVINO takes the quickest that the processor has."""
         core = openvino.Core()

@@ -1,5 +1,6 @@
 """Run a model on an NVIDIA card, with torch, in half precision."""
 
+import threading
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,24 +11,33 @@ from tobaccostream.networks import weights
 
 BATCH = 8
 GRAPHS = 6  # input shapes whose CUDA graph is kept; each holds memory on the card
+# A capture is spoilt by other work on the card, and torch allows one in a process. The dashboard runs several counts.
+_CARD = threading.Lock()
 
 
 class CudaRuntime:
     """Bytes go up; scaling, the network and the confidence cut run on the card; only candidates come back."""
 
+    advice: str | None = None
+
     def __init__(self, path: Path, device: str) -> None:
         self.where = torch.device(device)
-        self.network = weights.load(path).fold().to(self.where)
-        self.network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network = weights.load(path).fold()
+        with _CARD:
+            self.network.to(self.where, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.half = self.where.type == "cuda"
         self.device = f"GPU ({torch.cuda.get_device_name(self.where)}, CUDA, f16)" if self.half else "CPU (torch, f32)"
+        self.captures = self.half
+        self.replayed = 0  # batches that ran as a CUDA graph
         self._replays: dict[torch.Size, Callable[[torch.Tensor], torch.Tensor] | None] = {}
 
     def __call__(self, tiles: np.ndarray, least: float) -> list[np.ndarray]:
         results = []
-        with torch.inference_mode():
+        with _CARD, torch.inference_mode():
             for batch in torch.from_numpy(tiles).split(BATCH):
-                found = self._runner(batch)(batch)
+                runner = self._runner(batch)
+                found = runner(batch)
+                self.replayed += runner != self._run
                 kept = found[..., 4] >= least
                 results += np.split(found[kept].cpu().numpy(), np.cumsum(kept.sum(1).tolist())[:-1])
         return results
@@ -39,7 +49,7 @@ class CudaRuntime:
     def _runner(self, batch: torch.Tensor) -> Callable[[torch.Tensor], torch.Tensor]:
         """Capture a shape's graph the second time that it comes: the scale search tries many shapes once."""
         captured = sum(each is not None for each in self._replays.values())
-        if self.half and self._replays.get(batch.shape, False) is None and captured < GRAPHS:
+        if self.captures and self._replays.get(batch.shape, False) is None and captured < GRAPHS:
             self._replays[batch.shape] = self._captured(batch)
         return self._replays.setdefault(batch.shape, None) or self._run
 

@@ -1,59 +1,56 @@
 """Choose where a model runs."""
 
-import ctypes
-import sys
+import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 
+from tobaccostream.detection import card
 from tobaccostream.errors import InputError
 
-CUDA_REMEDY = (
-    "This computer has an NVIDIA card, but its torch was built without CUDA. To use the card, run: "
-    "pip install --force-reinstall torch torchvision --index-url https://download.pytorch.org/whl/cu130"
-)
+Progress = Callable[[], float | None]  # the share of the job that is done; None where its length is unknown
 
 
 class Runtime(Protocol):
-    device: str  # in words, for the user
+    advice: str | None  # why a card goes unused
+
+    @property
+    def device(self) -> str:
+        """In words, for the user."""
 
     def __call__(self, tiles: np.ndarray, least: float) -> list[np.ndarray]:
         """Return, for each tile, rows of centre x, centre y, width, height and a confidence of `least` or more."""
 
 
-def has_nvidia_card() -> bool:
-    """Ask the driver, since importing torch to ask takes seconds."""
-    try:
-        driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
-    except OSError:
-        return False
-    return bool(driver.cuInit(0) == 0)
+def check_device(wanted: str | None) -> str:
+    """Return "auto", "cpu" or a CUDA device that works. Only asking for CUDA by name costs any time."""
+    wanted = (wanted or "auto").lower()
+    if wanted in ("auto", "cpu"):
+        return wanted
+    if not (named := re.fullmatch(r"cuda(?::(\d+))?", wanted)):
+        raise InputError(f"There is no device {wanted}. Use auto, cpu, cuda or cuda:N.")
+    number = int(named[1] or 0)
+    if objection := card.objection(number):
+        raise InputError(f"The device {wanted} is not available. {objection}")
+    return f"cuda:{number}"
 
 
 def choose_device(wanted: str | None) -> tuple[str, str | None]:
-    """Return "cpu" or a CUDA device, with advice if a card goes unused."""
-    wanted = (wanted or "auto").lower()
-    if wanted == "cpu" or (wanted == "auto" and not has_nvidia_card()):
+    """Settle on "cpu" or a CUDA device now, as for a training, with advice if a card goes unused."""
+    device = check_device(wanted)
+    if device != "auto":
+        return device, None
+    if not card.present():
         return "cpu", None
-    kind, _, number = wanted.partition(":")
-    if kind not in ("auto", "cuda") or (number and not number.isdecimal()):
-        raise InputError(f"There is no device {wanted}. Use auto, cpu, cuda or cuda:N.")
-    import torch
-
-    if int(number or 0) < torch.cuda.device_count() and torch.cuda.is_available():
-        return f"cuda:{int(number or 0)}", None
-    advice = CUDA_REMEDY if has_nvidia_card() and torch.version.cuda is None else None
-    if kind == "auto":
-        return "cpu", advice or "The NVIDIA card is not used: torch cannot start it. A newer driver may help."
-    raise InputError(advice or f"The device {wanted} is not available on this computer.")
+    objection = card.objection(0)
+    return "cpu" if objection else "cuda:0", objection
 
 
-def open_runtime(weights: Path, device: str) -> Runtime:
-    if device == "cpu":
-        from tobaccostream.detection.cpu import CpuRuntime
+def open_runtime(weights: Path, device: str, progress: Progress = lambda: None) -> Runtime:
+    """`device` is what `check_device` or `choose_device` returned."""
+    from tobaccostream.detection.cpu import CpuRuntime
+    from tobaccostream.detection.switching import SwitchingRuntime
 
-        return CpuRuntime(weights.with_suffix(".onnx"))
-    from tobaccostream.detection.cuda import CudaRuntime
-
-    return CudaRuntime(weights, device)
+    return CpuRuntime(weights.with_suffix(".onnx")) if device == "cpu" else SwitchingRuntime(weights, device, progress)

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from ultralytics.nn.modules import C2f, C3k2, Concat, Conv, Detect
 from ultralytics.nn.tasks import DetectionModel
 from ultralytics.utils.ops import xyxy2xywh
+from ultralytics.utils.tal import dist2bbox
 from ultralytics.utils.torch_utils import initialize_weights
 
 from tobaccostream.networks.base import Network
@@ -44,11 +45,31 @@ class Yolo(Network):
         self.net.model = nn.Sequential(*layers)
         self.net.save = sorted({i for each in layers for i in ([each.f] if isinstance(each.f, int) else each.f)} - {-1})
         initialize_weights(self.net)
-        layers[-1].dynamic, layers[-1].end2end = True, False
+        layers[-1].end2end = False
+        self.strides: list[float] = layers[-1].stride.tolist()
 
     def forward(self, images: Tensor) -> Tensor:
-        found = self.net(self.pixels(images))[0]
-        return torch.cat([found[:, :4], found[:, 4:] ** CONFIDENCE_POWER], 1)
+        """Decode the boxes here: Ultralytics makes anchors on the CPU or caches them, and either breaks capture."""
+        head, levels = self.net.model[-1], self._levels(self.pixels(images))
+        raw = head.forward_head(levels, **(head.one2one if head.end2end else head.one2many))
+        cells = torch.cat([_cells(level, stride) for level, stride in zip(levels, self.strides)], 1)
+        boxes = dist2bbox(head.dfl(raw["boxes"]).float(), cells[None, :2], dim=1) * cells[2]
+        return torch.cat([boxes, raw["scores"].float().sigmoid() ** CONFIDENCE_POWER], 1)
+
+    def _levels(self, x: Tensor) -> list[Tensor]:
+        """Run every layer before the head, and return the maps that the head takes."""
+        *body, head = self.net.model
+        kept: list[Any] = []
+
+        def inputs(sources: int | list[int]) -> Any:
+            if isinstance(sources, list):
+                return [inputs(each) for each in sources]
+            return x if sources == -1 else kept[sources]
+
+        for layer in body:
+            x = layer(inputs(layer.f))
+            kept.append(x if layer.i in self.net.save else None)
+        return inputs(head.f)
 
     def loss(self, images: Tensor, boxes: list[Tensor]) -> Tensor:
         outputs = self.net(self.pixels(images))
@@ -67,6 +88,13 @@ class Yolo(Network):
 
     def explained_layer(self) -> nn.Module:
         return self.net.model[self.net.model[-1].f[0]]
+
+
+def _cells(level: Tensor, stride: float) -> Tensor:
+    """Return rows of each cell's centre x and y, in cells, and its side in pixels."""
+    rows, columns = (torch.arange(count, device=level.device).float() + 0.5 for count in level.shape[2:])
+    y, x = torch.meshgrid(rows, columns, indexing="ij")
+    return torch.stack([x, y, torch.full_like(x, stride)]).flatten(1)
 
 
 def _in_full_precision(outputs: Any) -> Any:

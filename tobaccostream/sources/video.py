@@ -42,6 +42,10 @@ class _Run:
     size: int = 0
 
 
+class _CardFailed(Exception):
+    """The GPU's decoder failed, as when its memory runs out. Only the CPU's can tell whether the file is damaged."""
+
+
 class Video:
     """Opening checks that the file is a video; `spans` reads it. `damage` then says what was wrong with it."""
 
@@ -187,12 +191,16 @@ class _Reader:
         self.pixel_aspect = stream.sample_aspect_ratio  # the container's, or else the codec's
         self.lone = threading.local()
         self.first_picture = math.inf  # its time stamp
-        self.walker, self.walking = self._decoder(cuda), False
-        self.walker.thread_type, self.walker.thread_count = "AUTO", limits.WORKERS + 1
         # AVI stamps packets in decoding order, so there pictures are stamped as they come out, and none may be skipped.
         self.restamp = stream.container.format.name == "avi"
         self.unshown: deque[int] = deque()
-        self.walker.skip_frame = "DEFAULT" if every_frame or self.restamp else "NONREF"
+        self.skipped = "DEFAULT" if every_frame or self.restamp else "NONREF"
+        self._start_walker(cuda)
+
+    def _start_walker(self, cuda: bool) -> None:
+        self.walker, self.walking = self._decoder(cuda), False
+        self.walker.thread_type, self.walker.thread_count = "AUTO", limits.WORKERS + 1
+        self.walker.skip_frame = self.skipped
 
     def _decoder(self, cuda: bool = False) -> Any:
         """Ask for the card's decoder if `cuda`. Lone key frames never do: starting it costs more than they save."""
@@ -226,6 +234,16 @@ class _Reader:
 
     def walk(self, run: _Run, drain: bool) -> Iterator[Frame]:
         """Decode the run. Unless it is drained, the next run's walk carries on from this one."""
+        shown = -1
+        try:
+            for frame in self._walk(run, drain):
+                shown = frame.shot.index
+                yield frame
+        except _CardFailed:
+            self._start_walker(cuda=False)
+            yield from (frame for frame in self._walk(run, drain) if frame.shot.index > shown)
+
+    def _walk(self, run: _Run, drain: bool) -> Iterator[Frame]:
         if not self.walking:
             self.walker.flush_buffers()
             self.unshown.clear()
@@ -246,6 +264,8 @@ class _Reader:
                 return pictures
         except av.FFmpegError:
             pass
+        if decoder is self.walker and decoder.is_hwaccel:
+            raise _CardFailed
         if packet is None or (self.video._joined_late and packet.pts < self.first_picture):
             return []
         if not self.video.damage:
