@@ -1,0 +1,116 @@
+"""Fit a stretch of map to GPS readings by generalised least squares, which also gives the fit's error.
+
+GPS error wanders slowly, so neighbouring readings share most of it. Treating them as independent would make a
+straight pass look many times surer than it is, and would waste what a return over the same ground cancels.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tobaccostream.mapping.earth.gps import Readings
+from tobaccostream.mapping.earth.settings import ERRORS
+
+MOST_LOOKS = 60  # the solution is dense, and more looks than this add little
+WILD = 4  # a reading that the others contradict by this many usual misses is a fault of the receiver
+WILD_M = 30  # a position this much further out than most is dropped before it can pull the first fit
+_LOOSE = np.diag([1e-9, 1e-9, 1e-12, 1e-12])  # keeps the equations solvable for a single look
+
+
+@dataclass(frozen=True)
+class Fit:
+    """The earth's metres are `factor * map + shift`, in complex numbers."""
+
+    readings: Readings
+    information: np.ndarray  # the inverse covariance of the factor's two parts and the shift's
+    solution: np.ndarray
+    chi_square: float
+
+    @property
+    def factor(self) -> complex:
+        return complex(*self.solution[:2])
+
+    @property
+    def strain(self) -> float:
+        """How many times larger the misses are than the sensors should make them, and at least 1."""
+        return _strain(self.chi_square, len(self.readings))
+
+    @property
+    def errors(self) -> tuple[float, float]:
+        """The error of the scale, as a share of it, and that of the heading, in radians."""
+        along = np.exp(1j * np.angle(self.factor))
+        directions = np.array([[along.real, along.imag], [-along.imag, along.real]])
+        variances = np.diag(directions @ np.linalg.inv(self.information)[:2, :2] @ directions.T)
+        scale, heading = np.sqrt(abs(variances)) * self.strain / max(abs(self.factor), 1e-9)
+        return float(scale), float(heading)
+
+    def shift_for(self, factor: complex) -> tuple[complex, float]:
+        """Return the shift that goes with another factor, and its error along each axis, in metres."""
+        covariance = np.linalg.inv(self.information[2:, 2:])
+        change = factor - self.factor
+        shift = self.solution[2:] - covariance @ self.information[2:, :2] @ (change.real, change.imag)
+        return complex(*shift) - factor * self.readings.under.mean(), float(np.sqrt(np.trace(covariance) / 2))
+
+    def misses(self, factor: complex, shift: complex) -> np.ndarray:
+        """Return how far each reading lies from the map, in metres."""
+        return self.readings.metres - ((factor * self.readings.under + shift) / self.readings.axis).real
+
+
+def fit(readings: Readings) -> Fit | None:
+    if not len(readings):
+        return None
+    readings = readings[~_far_out(readings)]
+    turned = (readings.under - readings.under.mean()) / readings.axis
+    design = np.c_[turned.real, -turned.imag, readings.axis.real, readings.axis.imag]
+
+    def solved(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        information = design.T @ weights @ design + _LOOSE
+        solution = np.linalg.solve(information, design.T @ weights @ readings.metres)
+        return information, solution, readings.metres - design @ solution
+
+    rough = solved(np.diag(1 / (1 + readings.error_m**2)))[1]
+    covariance, excess = _covariance(readings, complex(*rough[:2])), np.zeros(len(readings))
+    for _ in range(4):
+        weights = np.linalg.inv(covariance + np.diag(excess))
+        information, solution, misses = solved(weights)
+        # Each reading's miss against what all the others predict for it, and how large that ought to be.
+        alone = weights @ misses / np.diag(weights)
+        expected = np.sqrt(np.maximum(1 / np.diag(weights) - excess, 1e-6))
+        surprise = abs(alone) / expected
+        wild = surprise > max(WILD * max(1.5 * np.median(surprise), 1), 0.6 * surprise[excess == 0].max(initial=0))
+        if not (wild & (excess == 0)).any():
+            break
+        excess = np.where(wild, np.maximum(alone**2, excess), excess)
+    return Fit(readings, information, solution, float(misses @ weights @ misses))
+
+
+def _strain(chi_square: float, readings: int) -> float:
+    return float(np.sqrt(max(chi_square / max(readings - 4, 2), 1)))
+
+
+def _far_out(readings: Readings) -> np.ndarray:
+    away = np.zeros(len(readings))
+    for axis in np.unique(readings.axis):
+        own = readings.axis == axis
+        away[own] = abs(readings.metres[own] - np.quantile(readings.metres[own], 0.5, method="lower"))
+    return away > 5 * np.quantile(away, 0.85) + WILD_M
+
+
+def _covariance(readings: Readings, factor: complex) -> np.ndarray:
+    """Return how the readings' errors go together, in square metres."""
+    same_axis, same_clock = (np.equal.outer(each, each) for each in (readings.axis, readings.clock))
+    apart_s = abs(np.subtract.outer(readings.time_s, readings.time_s))
+    apart_m = abs(factor * np.subtract.outer(readings.under, readings.under))
+    height_m = abs(factor * readings.lean)
+
+    swings = np.sqrt(3) * apart_s / ERRORS.gps_wander_s
+    gps = ERRORS.gps_bias_m**2 + ERRORS.gps_wander_m**2 * (1 + swings) * np.exp(-swings)
+    plumb = ERRORS.plumb**2 * np.outer(height_m, height_m) * np.exp(-apart_s / ERRORS.plumb_s)
+    # What a similarity cannot absorb grows with the square of the distance, so a small map is nearly rigid.
+    reach = apart_m / ERRORS.bending_m
+    bent = (ERRORS.bending * ERRORS.bending_m) ** 2 * np.exp(-0.5 * reach**2) * min(reach.max(), 1) ** 2
+    tilt, lag = ((factor * each / readings.axis).real for each in (ERRORS.tilt * readings.lean, readings.lag))
+    own = ERRORS.gps_jitter_m**2 + readings.error_m**2 + abs(factor * readings.slack) ** 2
+
+    recording = same_axis * (gps + plumb) + np.outer(tilt, tilt) + np.outer(lag, lag)
+    return same_clock * recording + same_axis * bent + np.diag(own)
