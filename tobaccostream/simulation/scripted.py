@@ -35,7 +35,9 @@ def looks(planting: Planting, flight: Flight, script: Script, ground_seed: int =
 
 def _without_telemetry(planting: Planting, flight: Flight, script: Script, ground_seed: int) -> Iterator[Look]:
     rng, surface = np.random.default_rng(flight.seed), script.surface
-    view_m2 = np.prod(flight.size) * (flight.route[0].height / flight.focal_px) ** 2
+    start = flight.route[0]
+    height_m = start.height - flight.elevation(np.array([start.east, start.north]))
+    view_m2 = np.prod(flight.size) * (height_m / flight.focal_px) ** 2
     per_m2 = script.keypoints / surface.repeatability / view_m2
     spots = keypoints.scatter(planting, flight, per_m2, surface, np.random.default_rng(ground_seed))
     heights = flight.crop_height(planting.plants)
