@@ -1,21 +1,31 @@
 import csv
+import os
 import shutil
+import signal
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
+import psutil
 import pytest
+import shapely
+import shapely.affinity
 
 from tests.conftest import COMMAND, SAMPLE, free_port, listening, wait_for
+from tobaccostream.agronomy.boundary import Plot
 from tobaccostream.cli import main
+from tobaccostream.options import Options
+from tobaccostream.pipeline import batch, batch_plan
 from tobaccostream.simulation import camera, sample
+from tobaccostream.simulation.flight import HOME, METRES_PER_DEGREE
 from tobaccostream.sources import grouping
 
 
 def flight(name, east_m=0, minutes=0):
-    Path("season").mkdir(exist_ok=True)
+    Path(f"season/{name}").parent.mkdir(parents=True, exist_ok=True)
     shutil.copy(SAMPLE, f"season/{name}.mp4")
     if east_m is not None:
         text = camera.subtitles(
@@ -24,9 +34,36 @@ def flight(name, east_m=0, minutes=0):
         Path(f"season/{name}.SRT").write_text(text)
 
 
-def table():
-    with Path("season-counts/surveys.csv").open(newline="") as file:
+def cut_off(name):
+    """Leave the video as a power cut does: with no index."""
+    Path(f"season/{name}.mp4").write_bytes(SAMPLE.read_bytes()[:32].replace(b"moov", b"free") + b"\0\0\0\0mdat" * 99)
+
+
+def table(name="surveys"):
+    with Path(f"season-counts/{name}.csv").open(newline="", encoding="utf-8-sig") as file:
         return list(csv.DictReader(file))
+
+
+def in_degrees(shape):
+    """From metres east and north of the simulator's home, to longitude and latitude."""
+    return shapely.transform(shape, lambda xy: xy / METRES_PER_DEGREE[::-1] + HOME[::-1])
+
+
+def planned(*plots):
+    out = Path("season-counts")
+    out.mkdir(exist_ok=True)
+    plots = [Plot(f"plot {number}", in_degrees(shapely.box(*each)), {}) for number, each in enumerate(plots)]
+    options = Options(boundary="plots.gpkg" if plots else None)
+    return batch_plan.plan(Path("season"), grouping.gather([Path("season")]), plots, options, out)
+
+
+def members(tasks):
+    return sorted("".join(path.stem for path in task.paths) for task in tasks)
+
+
+@pytest.fixture
+def in_this_process(monkeypatch):
+    monkeypatch.setattr(batch, "count_apart", batch.count_one)
 
 
 def test_flights_are_grouped_by_time_and_place():
@@ -73,7 +110,73 @@ def test_a_cluster_finishes_when_a_worker_is_killed_mid_job(spawn, counted):
     workers = [
         spawn(*dask, "worker", f"127.0.0.1:{port}", *loopback, "--nthreads", 1, "--no-nanny", **quiet) for _ in range(2)
     ]
-    batch = spawn(*COMMAND, "batch", "season", "--scheduler", f"127.0.0.1:{port}", **quiet)
+    running = spawn(*COMMAND, "batch", "season", "--scheduler", f"127.0.0.1:{port}", **quiet)
     wait_for(lambda: len(list(Path("season-counts").glob(".counting-*"))) == 2)
     workers[0].kill()
-    assert batch.wait(180) == 0 and [int(row["count"]) for row in table()] == [counted[0].count] * 4
+    assert running.wait(180) == 0 and [int(row["count"]) for row in table()] == [counted[0].count] * 4
+
+
+def test_growers_folders_are_kept_apart_and_a_cards_are_not():
+    flight("张三/DCIM/100MEDIA/a"), flight("张三/DCIM/101MEDIA/b", 3, 10), flight("Li/c", 21, 20), flight("Li/d", 900)
+    flight("Wu/DJI_202606120930_001/e", 400), flight("Wu/DJI_202606121000_002_north/f", 400, 30)
+    tasks = planned()
+    assert members(tasks) == ["ab", "c", "d", "ef"]
+    assert {task.folder.name for task in tasks} == {
+        f"{owner}_2026-06-12_{first}" for owner, first in (("张三", "a"), ("Li", "c"), ("Li", "d"), ("Wu", "e"))
+    }
+
+
+def test_folders_are_counted_together_only_over_a_plot_that_they_share():
+    flight("battery 1/a"), flight("battery 2/b", 21, 20), flight("neighbour/c", 42, 40)
+    assert members(planned((0, 0, 42, 18), (42, 0, 63, 18))) == ["ab", "c"]
+
+
+@pytest.mark.parametrize(("east_m", "lacking"), [(3, [1, 0, 0]), (3000, [0, 0, 0]), (None, [1, 1, 0])])
+def test_a_file_without_an_index_is_missed_by_the_surveys_that_it_may_belong_to(east_m, lacking):
+    flight("DJI_0001"), flight("DJI_0003", 500, 30), flight("DJI_0004", 1000, 60)
+    flight("DJI_0002", east_m, 5), cut_off("DJI_0002")
+    assert [len(task.lacking) for task in planned()] == lacking
+
+
+def test_a_result_holds_only_while_its_files_do(in_this_process, counted):
+    def run(code):
+        assert main(["batch", "season"]) == code
+        row = table()[0]
+        return row, Path("season-counts", row["folder"], "summary.json").stat().st_mtime_ns
+
+    flight("DJI_0001", None)
+    assert not run(0)[0]["plants_per_ha"]
+    flight("DJI_0001")
+    row, written = run(0)
+    assert row["plants_per_ha"] and (row["flown_on"], row["flown_time"]) == ("2026-06-12", "09:30")
+    assert not Path("season-counts/DJI_0001").exists() and Path("season-counts/earlier/DJI_0001/summary.json").exists()
+
+    flight("DJI_0001")  # the same bytes, copied again
+    assert run(0) == (row, written)
+
+    flight("DJI_0002", None), cut_off("DJI_0002")
+    row, _ = run(3)
+    assert (row["complete"], row["reliable"]) == ("False", "False") and "DJI_0002.mp4 has no index" in row["notes"]
+
+    video, was = Path("season/DJI_0001.mp4"), Path("season/DJI_0001.mp4").stat()
+    assert planned()[0].done
+    video.write_bytes(video.read_bytes().replace(b"x264 - core", b"x264 + core"))  # of the same size and date
+    os.utime(video, ns=(was.st_atime_ns, was.st_mtime_ns))
+    assert not planned()[0].done
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+@pytest.mark.parametrize("how", ["SIGKILL", "SIGINT"])
+def test_a_batch_that_is_killed_leaves_no_worker(spawn, how):
+    flight("first"), flight("second", 800)
+    running = spawn(*COMMAND, "batch", "season", "--workers", 1, stderr=subprocess.PIPE, text=True)
+    wait_for(lambda: list(Path("season-counts").glob(".counting-*")))
+    workers = psutil.Process(running.pid).children(recursive=True)
+    try:
+        running.send_signal(signal.Signals[how])
+        assert "Traceback" not in running.communicate(timeout=60)[1]  # a worker would hold the pipe open
+        assert [each.name for each in Path("season-counts").iterdir() if each.is_dir()] == []
+    finally:
+        for each in workers:
+            with suppress(psutil.NoSuchProcess):
+                each.kill()

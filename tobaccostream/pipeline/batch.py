@@ -1,86 +1,107 @@
 """Count many surveys, each into its own folder, here or on a cluster."""
 
-import hashlib
 import json
 import multiprocessing
 import shutil
-import tempfile
-from collections.abc import Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
+import signal
+import sys
+import uuid
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, as_completed
+from contextlib import closing, suppress
 from dataclasses import dataclass
-from pathlib import Path
+from multiprocessing.connection import Connection
 from typing import Any
 
-import tobaccostream
 from tobaccostream.errors import InputError
-from tobaccostream.outputs.tables import as_csv, as_text
-from tobaccostream.sources import grouping
-from tobaccostream.support.storage import replacing
-
-FIGURES = ("count", "complete", "reliable", "possible_doubles", "missing_plants", "stand_percent", "plants_per_ha")
-COLUMNS = ("survey", *FIGURES, "folder", "notes")
+from tobaccostream.pipeline import batch_inputs
+from tobaccostream.pipeline.batch_plan import Task
+from tobaccostream.pipeline.count import Counting
+from tobaccostream.pipeline.files import Files
+from tobaccostream.pipeline.job import Job
 
 
 @dataclass(frozen=True)
-class Task:
-    title: str
-    paths: tuple[Path, ...]
-    folder: Path
-    model: str | None
-    device: str | None
-
-    @property
-    def done(self) -> bool:
-        return (self.folder / "summary.json").exists()
+class Outcome:
+    task: Task
+    summary: dict[str, Any] | None
+    failure: str | None = None
 
 
-def plan(found: grouping.Found, out: Path, model: str | None, device: str | None) -> list[Task]:
-    """A folder's name holds a digest of its files and model, so a survey that gains a file is counted afresh."""
-    tasks = []
-    for survey in found.surveys:
-        identity = json.dumps([model, [(each.name, each.path.stat().st_size) for each in survey]])
-        folder = out.resolve() / f"{survey[0].path.stem}-{hashlib.sha256(identity.encode()).hexdigest()[:8]}"
-        tasks.append(Task(found.describe(survey), tuple(each.path.resolve() for each in survey), folder, model, device))
-    return tasks
+def outcomes(tasks: list[Task], executor: Executor, local: bool) -> Iterator[Outcome]:
+    """Yield each survey's as it ends, those already counted first."""
+    counted = [task.done for task in tasks]
+    yield from (_stored(task) for task, done in zip(tasks, counted) if done)
+    work = count_apart if local else count_one
+    futures = {executor.submit(work, task): task for task, done in zip(tasks, counted) if not done}
+    for future in as_completed(futures):
+        error = future.exception()
+        yield Outcome(futures[future], None, _cause(error)) if error else _stored(futures[future])
 
 
-def count_one(task: Task) -> None:
+def count_one(task: Task, abandoned: Callable[[], bool] = lambda: False) -> None:
     """Count beside the final folder and then rename, so a worker killed at any moment leaves all or nothing."""
     if task.done:
         return
-    working = Path(tempfile.mkdtemp(prefix=".counting-", dir=task.folder.parent))
+    working = task.folder.with_name(f".counting-{uuid.uuid4().hex}")
     try:
-        tobaccostream.count(task.paths, working / "out", model=task.model, device=task.device)
+        record = task.inputs.record()  # first, so that a file which changes meanwhile is counted again next time
+        counting = Counting(task.paths, task.options)
+        assert isinstance(counting.footage, Files)
+        counting.footage.unread += task.lacking
+        with closing(Job(counting, working).updates()) as updates:
+            if any(abandoned() for _ in updates):
+                return
+        batch_inputs.write(record, working)
         if not task.done:
-            (working / "out").rename(task.folder)
+            working.rename(task.folder)
     finally:
         shutil.rmtree(working, ignore_errors=True)
 
 
 def count_apart(task: Task) -> None:
     """Count in a process of its own, so that a crash in a decoder costs one survey."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        process.submit(count_one, task).result()
+    context = multiprocessing.get_context("spawn")
+    answer, reply = context.Pipe(duplex=False)
+    worker = context.Process(target=_work, args=(task, reply), name="tobaccostream-batch")
+    with answer:
+        with reply:
+            worker.start()
+        try:
+            failure = answer.recv()
+        except EOFError:
+            failure = "The count was killed or crashed. Too little memory is one cause: try --workers 1."
+    worker.join()
+    if failure:
+        raise InputError(failure)
 
 
-def rows(tasks: list[Task], executor: Executor, local: bool) -> Iterator[dict[str, Any]]:
-    """Yield a row for each survey as it ends, those already counted first."""
-    waiting = [task for task in tasks if not task.done]
-    yield from (_row(task) for task in tasks if task not in waiting)
-    futures = {executor.submit(count_apart if local else count_one, task): task for task in waiting}
-    for future in as_completed(futures):
-        error = future.exception()
-        cause = str(error) if isinstance(error, InputError) else f"The count failed: {error!r}"
-        yield {"survey": futures[future].title, "notes": cause} if error else _row(futures[future])
+def end_workers() -> None:
+    for each in multiprocessing.active_children():
+        if each.name == "tobaccostream-batch":
+            each.terminate()
 
 
-def _row(task: Task) -> dict[str, Any]:
-    summary = json.loads((task.folder / "summary.json").read_bytes())
-    figures = {key: summary[key] for key in FIGURES}
-    return {"survey": task.title, **figures, "folder": task.folder.name, "notes": " ".join(summary["warnings"])}
+def _work(task: Task, reply: Connection) -> None:
+    """A worker's whole life. It tidies up and ends when it is told to, or when the batch is gone."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the batch too, which ends its workers
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    batch, failure = multiprocessing.parent_process(), None
+    assert batch is not None
+    try:
+        count_one(task, abandoned=lambda: not batch.is_alive())
+    except Exception as error:
+        failure = _cause(error)
+    with suppress(BrokenPipeError):
+        reply.send(failure)
 
 
-def write_table(table: list[dict[str, Any]], path: Path) -> None:
-    cells = ([row.get(key) for key in COLUMNS] for row in sorted(table, key=lambda row: row["survey"]))
-    with replacing(path) as partial:
-        partial.write_bytes(as_csv(COLUMNS, ([as_text(c) if isinstance(c, str) else c for c in row] for row in cells)))
+def _cause(error: BaseException) -> str:
+    return str(error) if isinstance(error, InputError) else f"The count failed: {error!r}"
+
+
+def _stored(task: Task) -> Outcome:
+    try:
+        return Outcome(task, json.loads((task.folder / "summary.json").read_bytes()))
+    except (OSError, ValueError):
+        return Outcome(task, None, f"{task.folder} holds no result that can be read. Remove it to count again.")
