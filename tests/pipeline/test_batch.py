@@ -118,12 +118,12 @@ def test_a_cluster_finishes_when_a_worker_is_killed_mid_job(spawn, counted):
 
 def test_growers_folders_are_kept_apart_and_a_cards_are_not():
     flight("张三/DCIM/100MEDIA/a"), flight("张三/DCIM/101MEDIA/b", 3, 10), flight("Li/c", 21, 20), flight("Li/d", 900)
-    flight("Wu/DJI_202606120930_001/e", 400), flight("Wu/DJI_202606121000_002_north/f", 400, 30)
+    flight("DCIM/DJI_202606120930_001_Wu/e", 400), flight("DCIM/DJI_202606121000_002_Wu/f", 400, 30)
+    flight("DCIM/DJI_202606121010_003_Ma/g", 421, 40)
     tasks = planned()
-    assert members(tasks) == ["ab", "c", "d", "ef"]
-    assert {task.folder.name for task in tasks} == {
-        f"{owner}_2026-06-12_{first}" for owner, first in (("张三", "a"), ("Li", "c"), ("Li", "d"), ("Wu", "e"))
-    }
+    assert members(tasks) == ["ab", "c", "d", "ef", "g"]
+    owners = {"a": "张三", "c": "Li", "d": "Li", "e": "Wu", "g": "Ma"}
+    assert {task.folder.name for task in tasks} == {f"{owner}_2026-06-12_{first}" for first, owner in owners.items()}
 
 
 def test_folders_are_counted_together_only_over_a_plot_that_they_share():

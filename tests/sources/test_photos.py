@@ -1,5 +1,6 @@
 """Which photos are counted, and what is read from them."""
 
+import threading
 from pathlib import Path
 
 import cv2
@@ -13,6 +14,7 @@ import tobaccostream
 from tests.conftest import SAMPLE
 from tests.dji import photo
 from tobaccostream.errors import InputError
+from tobaccostream.pipeline.files import Files
 from tobaccostream.records import NAN
 from tobaccostream.sources import dji, finding, photos
 from tobaccostream.sources.video import Video
@@ -126,6 +128,13 @@ def test_a_tiled_heic_is_read_whole_with_its_position(field, monkeypatch):
         Path(name).write_bytes(content)
         with pytest.raises(InputError, match=cause):
             tobaccostream.count(name)
+
+
+def test_a_count_over_several_of_the_users_folders_says_so():
+    photo("season/Li/DCIM/100MEDIA/DJI_0001.JPG"), photo("season/Li/DCIM/101MEDIA/DJI_0001.JPG")
+    assert not Files([Path("season")], threading.Event()).warnings()
+    photo("season/Wu/DJI_0001.JPG")
+    assert "the sum over the folders Li, Wu." in Files([Path("season")], threading.Event()).warnings()[0]
 
 
 def test_files_of_one_name_in_several_folders_are_told_apart():

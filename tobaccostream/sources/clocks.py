@@ -28,7 +28,8 @@ def local_starts(recordings: Sequence[Recording | Unread]) -> list[datetime | No
             return header + min(offsets, key=lambda known: abs(known[0] - header))[1]
         places = (degrees[0] for each in (recording, *recordings) if len(degrees := track(each)))
         place = next(places, None)
-        return header if place is None else _in_zone(header, *place)
+        zone = None if place is None else _zone(*place)  # with no place at all, this computer's
+        return header.replace(tzinfo=UTC).astimezone(zone).replace(tzinfo=None)
 
     return [clock or (header and converted(each, header)) for each, clock, header in zip(recordings, local, utc)]
 
@@ -49,7 +50,7 @@ def _utc(recording: Recording | Unread) -> datetime | None:
     return None
 
 
-def _in_zone(utc: datetime, lat: float, lon: float) -> datetime:
+def _zone(lat: float, lon: float) -> ZoneInfo:
     import tzfpy
 
-    return utc.replace(tzinfo=UTC).astimezone(ZoneInfo(tzfpy.get_tz(lon, lat) or "UTC")).replace(tzinfo=None)
+    return ZoneInfo(tzfpy.get_tz(lon, lat) or "UTC")

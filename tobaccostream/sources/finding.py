@@ -129,7 +129,7 @@ def _unread(path: Path, name: str, why: str) -> Unread:
         if path.suffix.lower() in photos.OTHER_SUFFIXES:
             header = photos.describe(path)  # most raw formats begin as a TIFF does
             return Unread(path, name, why, track(header), header.taken)
-        if sidecar := telemetry.beside(path):
+        if path.suffix.lower() not in photos.SUFFIXES and (sidecar := telemetry.beside(path)):
             stated = telemetry.read(sidecar)
             return Unread(path, name, why, stated.records[:, 1:3], stated.started)
     return Unread(path, name, why)

@@ -19,7 +19,8 @@ SAME_PLACE_M = 60  # tracks that come this close are over one field
 SAME_VISIT_S = 3 * 3600  # the longest pause within a survey, where GPS vouches for the place
 SAME_FLIGHT_S = 30 * 60  # and where nothing does
 EARTH_M = 6_371_000
-_CARD_FOLDER = re.compile(r"DCIM|\d{3}(MEDIA|FPLAN)|DJI_\d{3}|DJI_\d{12}_\d{3}.*", re.IGNORECASE)
+# What a drone calls the folders on its card. A mission's folder goes on with the name that the pilot gave its route.
+_CARD_FOLDER = re.compile(r"^(DCIM|SURVEY|\d{3}(MEDIA|FPLAN|_\d{4})|DJI_\d{3})$|^DJI_\d{12}_\d{3}_?", re.IGNORECASE)
 Starts = dict[Path, datetime | None]  # when each file was begun, by the local clock
 
 
@@ -59,9 +60,7 @@ def users_folder(name: str) -> Path:
 
     The folders that a drone makes on its card say nothing about whose field it is.
     """
-    parts = Path(name).parent.parts
-    on_card = next((number for number, part in enumerate(parts) if _CARD_FOLDER.fullmatch(part)), len(parts))
-    return Path(*parts[:on_card])
+    return Path(*(_CARD_FOLDER.sub("", part) for part in Path(name).parent.parts))
 
 
 def groups(
