@@ -2,7 +2,6 @@
 
 import argparse
 import importlib
-import io
 import logging
 import os
 import sys
@@ -11,6 +10,8 @@ from contextlib import contextmanager
 from typing import NoReturn
 
 from tobaccostream.errors import InputError
+from tobaccostream.support import memory
+from tobaccostream.support.terminal import forgiving_output
 
 UNUSABLE, INTERRUPTED = 2, 130
 COMMANDS = {
@@ -69,7 +70,9 @@ def _model_arguments(parser: argparse.ArgumentParser, device: bool = True) -> No
 
 
 def _field_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--boundary", metavar="FILE", help="count inside the plots of a GeoJSON, KML or KMZ file")
+    parser.add_argument(
+        "--boundary", metavar="FILE", help="count inside its plots: Shapefile, GeoPackage, KML or GeoJSON"
+    )
     parser.add_argument("--expected", metavar="N", type=int, help="a ground count to compare with")
     parser.add_argument("--height", metavar="M", type=float, help="metres above the crop, to give a scale")
     parser.add_argument("--row-spacing", metavar="M", type=float, help="metres between rows, to give a scale")
@@ -164,24 +167,36 @@ def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     # The stages' threads already fill the cores, and BLAS's own would spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # a console's code page may lack a file name's letters
+    with forgiving_output():
+        try:
+            return _run(arguments)
+        except KeyboardInterrupt:
+            return INTERRUPTED
+        except Exception as error:
+            if not (message := _explained(error)):
+                raise
+            print(f"tobaccostream: {message}", file=sys.stderr)
+            return UNUSABLE
+
+
+def _run(arguments: list[str]) -> int:
     command = arguments[0] if arguments and arguments[0] in COMMANDS else "count"
     try:
         parsed = parser_for(command).parse_args((arguments or ["--help"])[command != "count" :])
         with _logging(getattr(parsed, "verbose", False)):
             return int(importlib.import_module(f"tobaccostream.commands.{command}").run(parsed))
-    except InputError as error:
+    finally:
+        sys.stdout.flush()
+
+
+def _explained(error: Exception) -> str | None:
+    """Return one line for an error that is not the program's own fault."""
+    if isinstance(error, InputError):
         from tobaccostream.sources.addresses import without_secrets
 
-        print(f"tobaccostream: {without_secrets(str(error))}", file=sys.stderr)
-        return UNUSABLE
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
-    except OSError as error:
-        print(f"tobaccostream: {error.filename or 'A file'} cannot be used: {error.strerror}.", file=sys.stderr)
-        return UNUSABLE
-    except KeyboardInterrupt:
-        return INTERRUPTED
+        return without_secrets(str(error))
+    if memory.ran_out(error):
+        return memory.ADVICE
+    if isinstance(error, OSError):
+        return f"{error.filename or 'A file'} cannot be used: {error.strerror}."
+    return None

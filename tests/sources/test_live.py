@@ -1,24 +1,22 @@
 import csv
-import io
 import signal
 import socket
-import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import tobaccostream
-from tests.conftest import COMMAND, SAMPLE, ffmpeg, free_port, program, summary_in, wait_for
-from tests.streams import PASSWORD, mediamtx, push
+from tests.conftest import COMMAND, SAMPLE, ffmpeg, free_port, summary_in, wait_for
+from tests.streams import PASSWORD, REFRESH, Sender, mediamtx, packets_in, push, tags
 from tobaccostream.cli import main
 from tobaccostream.errors import InputError
-from tobaccostream.sources import addresses, rtmp_gate
+from tobaccostream.sources import addresses
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-REFRESH = ["-c:v", "libx264", "-preset", "ultrafast", "-tune", "zerolatency", "-intra-refresh", 1, "-g", 30]
+SAMPLE_FRAMES = 271
 
 
 def log():
@@ -62,28 +60,16 @@ def test_a_password_is_in_no_error(capsys):
         assert main(arguments) == 2 and "secret" not in capsys.readouterr().err
 
 
-def test_garbage_is_never_taken_for_a_key():
-    for seed in range(300):
-        data = io.BytesIO(np.random.default_rng(seed).bytes(600))
-
-        def read(count, data=data):
-            if len(chunk := data.read(count)) < count:
-                raise ValueError
-            return chunk
-
-        with pytest.raises(ValueError):
-            rtmp_gate.stream_key(read)
-
-
 def test_a_push_counts_as_its_file_does_and_only_with_the_key(spawn, counted):
     process, url = listener(spawn, "--record")
     assert push(spawn, url.replace("key42", "key43")).wait(60) != 0
     wait_for(lambda: "stream key is wrong" in log())
     with socket.create_connection(("127.0.0.1", addresses.Address(url).port)):  # an idle stranger blocks nobody
-        assert push(spawn, url).wait(60) == 0
-    wait_for(lambda: "link lost" in log())
+        assert push(spawn, url, speed=3).wait(60) == 0
+    wait_for(lambda: "the sender has finished" in log())
     summary = ended(process)
-    assert summary["count"] == pytest.approx(counted[0].count, rel=0.02) and summary["complete"]
+    assert summary["count"] == pytest.approx(counted[0].count, rel=0.02) and summary["reliable"]
+    assert "link" not in log() and packets_in("out/recording-001.ts") == SAMPLE_FRAMES
     assert "key42" not in str(summary) and tobaccostream.count("out/recording-001.ts").count == counted[0].count
 
 
@@ -101,26 +87,42 @@ def test_a_stall_a_restart_a_new_resolution_and_no_key_frames_keep_the_same_plan
 
 
 def test_broken_packets_backward_time_and_phantom_audio(spawn, counted):
-    ffmpeg("-i", SAMPLE, *REFRESH, "clean.flv")
-    flv = io.BytesIO(Path("clean.flv").read_bytes())
+    sent = tags("-i", SAMPLE, *REFRESH)
+    sent[150:] = [tag._replace(time_s=tag.time_s - 4) for tag in sent[150:]]
+    for number in range(67, len(sent), 70):
+        body = sent[number].body
+        sent[number] = sent[number]._replace(body=body[: len(body) // 2].ljust(len(body), b"\0"))
     process, url = listener(spawn)
-    raw = ["-f", "data", "-i", "-", "-map", "0", "-c", "copy", "-flush_packets", "1", "-f", "data", url]
-    with subprocess.Popen([program("ffmpeg"), "-v", "quiet", *raw], stdin=subprocess.PIPE, bufsize=0) as sender:
-        sender.stdin.write(flv.read(13).replace(b"FLV\1\1", b"FLV\1\5"))  # announces audio
-        number = 0
-        while tag := bytearray(flv.read(11)):
-            size, number = int.from_bytes(tag[1:4]), number + 1
-            tag += flv.read(size + 4)
-            if tag[0] == 18:
-                tag = tag.replace(b"videocodecid", b"audiocodecid")
-            if number > 150:
-                tag[4:7] = max(int.from_bytes(tag[4:7]) - 4000, 0).to_bytes(3)
-            if number % 70 == 69:
-                tag[size // 2 : size] = bytes(size - size // 2)
-            sender.stdin.write(tag)
-            time.sleep(1 / 30)
-    wait_for(lambda: "link lost" in log())
-    assert ended(process)["count"] == pytest.approx(counted[0].count, rel=0.04)
+    with Sender(url) as sender:
+        sender.send(sent)
+    wait_for(lambda: "the sender has finished" in log())
+    assert ended(process)["count"] == pytest.approx(counted[0].count, rel=0.04) and "Breaks" not in log()
+
+
+def test_a_paused_process_loses_nothing_and_a_closed_terminal_saves_it(spawn, counted):
+    sent = tags("-i", SAMPLE, "-c", "copy")
+    process, url = listener(spawn, "--record")
+    with Sender(url) as sender:
+        sender.send(sent[:60], speed=1)
+        wait_for(lambda: "Feed: connected\n" in log())
+        process.send_signal(signal.SIGSTOP)
+        waking = threading.Timer(7, lambda: [process.send_signal(each) for each in (signal.SIGHUP, signal.SIGCONT)])
+        waking.start()
+        sender.send(sent[60:], speed=1)
+    assert process.wait(60) == 0, log()
+    summary = summary_in(Path("out"))
+    assert summary["count"] == pytest.approx(counted[0].count, rel=0.02) and summary["reliable"]
+    assert packets_in("out/recording-001.ts") == SAMPLE_FRAMES
+
+
+def test_a_push_as_dji_fly_makes_it(spawn, shared):
+    ffmpeg("-t", 2, "-i", SAMPLE, "-c", "copy", "short.mp4")
+    process, url = listener(spawn, "--record")
+    habits = [addresses.Address(url).port, "key42", "--late", 1.5, "--empty-units"]
+    assert spawn(sys.executable, shared.parent / "exam" / "push.py", "short.mp4", *habits).wait(60) == 0
+    summary, whole = ended(process), tobaccostream.count("short.mp4").count
+    assert summary["count"] == pytest.approx(whole, rel=0.02) and "link" not in log() and "firewall" not in log()
+    assert tobaccostream.count("out/recording-001.ts").count == pytest.approx(whole, rel=0.02)
 
 
 def test_kill_9_leaves_a_recent_whole_result(spawn):
@@ -150,7 +152,7 @@ def test_rtsp_with_a_password_through_a_server_that_is_killed_mid_flight(spawn, 
     push(spawn, url, "hover.mp4")
     wait_for(lambda: Path("out/summary.json").exists() and summary_in(Path("out"))["count"] > 150)
     server.kill()
-    wait_for(lambda: "link lost" in log())
+    wait_for(lambda: "the server ended the feed" in log())
     mediamtx(spawn, port)
     push(spawn, url, "hover.mp4", before=("-ss", 4)).wait(60)
     summary = ended(process)

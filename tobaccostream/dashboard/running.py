@@ -1,7 +1,6 @@
 """A count under way: the picture, the figures, the curve and the growing map."""
 
 import html
-import time
 from urllib.parse import urlsplit
 
 import streamlit as st
@@ -37,25 +36,31 @@ def _figures(current: Watch) -> None:
     job, update = current.job, current.update
     if job is None:
         st.rerun()
-    elapsed = time.monotonic() - current.started
     count, speed, delay, link = st.columns([2, 2, 2, 3])
     count.metric("Plants so far", f"{update.count if update else 0:,}")
     speed.metric("Speed", f"{current.frames_per_s:.0f} frames/s")
     footage = job.counting.footage
     with st.container(height=78, border=False):  # of fixed height, so that advice does not move the picture
-        if update and update.advice:
+        state, _, remedy = (footage.link or "").partition(": ")
+        if update and update.advice and not remedy:
             st.error(f"**{'. '.join(each.capitalize() for each in update.advice)}.**")
         elif isinstance(footage, Live) and not footage.frames:
             typed = " or ".join(addresses.to_type(footage.address)) if job.counting.options.listen else ""
-            hint = addresses.NOTHING_ARRIVES if elapsed > addresses.PATIENCE_S else ""
-            st.info(plain(f"{f'Stream to {typed} from the drone app.' if typed else 'Connecting.'} {hint}"))
+            opening = f"Stream to {typed} from the drone app." if typed else "Connecting."
+            st.info(plain(f"{opening} {_sentence(footage.link) if remedy else ''}"))
+        elif remedy:
+            st.warning(plain(_sentence(f"{state}: {remedy}")))
         else:
             st.caption(plain(job.counting.device_advice or (f"On {update.device}" if update and update.device else "")))
     if isinstance(footage, Live):
-        delay.metric("Delay", f"{update.delay_s:.2f} s" if update and update.delay_s is not None else "–")
-        link.metric("Link", (footage.link or "").capitalize())
+        delay.metric("Delay", f"{max(update.delay_s or 0, footage.behind_s):.2f} s" if update and update.look else "–")
+        link.metric("Link", state.capitalize())
     else:
         delay.metric("Done", f"{footage.progress or 0:.0%}")
+
+
+def _sentence(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:]}."
 
 
 @st.fragment(run_every=2)

@@ -3,7 +3,7 @@
 import json
 import secrets
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 
 import streamlit as st
 
@@ -50,7 +50,7 @@ def show() -> None:
         record = live and st.checkbox("Record the feed")
         with st.expander("Boundary, scale, model and device (none is needed)"):
             left, middle, right = st.columns(3)
-            boundary = left.text_input("Boundary file (GeoJSON, KML or KMZ)", disabled=live)
+            boundary = left.text_input("Boundary file (Shapefile, GeoPackage, KML, KMZ or GeoJSON)", disabled=live)
             expected = left.number_input("Ground count to compare with", 1, value=truth)
             height = middle.number_input("Height above the crop, m", 0.5, value=None)
             row_spacing = middle.number_input("Row spacing, m", 0.1, value=None)
@@ -71,7 +71,13 @@ def show() -> None:
     sources: list[PathLike] = []
     for file in files:
         path = Path(uploads.name, Path(file.name.replace("\\", "/")).name)
-        path.write_bytes(file.getvalue())
+        try:
+            path.write_bytes(file.getvalue())
+        except OSError as error:
+            uploads.cleanup()
+            raise InputError(
+                f"The upload cannot be kept in {gettempdir()}: {error.strerror}. Give its path."
+            ) from error
         sources += [path] * (path.suffix.lower() != ".srt")
     _open(watch.start(sources, options, uploads))
 

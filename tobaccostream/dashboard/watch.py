@@ -13,12 +13,14 @@ from typing import TYPE_CHECKING
 
 from tobaccostream.errors import InputError
 from tobaccostream.options import Options, PathLike
+from tobaccostream.support import memory
 
 if TYPE_CHECKING:
     from tobaccostream.pipeline.job import Job
     from tobaccostream.records import Update
 
 CURVE_POINTS = 400
+UNEXPECTED = "The count stopped on an unexpected error. The terminal that runs the dashboard has the details."
 _watches: dict[str, Watch] = {}
 
 
@@ -59,11 +61,9 @@ class Watch:
                     self.curve = [*kept, (round(time.monotonic() - self.started, 1), self.update.count)]
         except InputError as error:
             self.error = str(error)
-        except Exception:
+        except Exception as error:
             logging.getLogger(__name__).exception("The count failed")
-            self.error = (
-                "The count stopped on an unexpected error. The terminal that runs the dashboard has the details."
-            )
+            self.error = memory.ADVICE if memory.ran_out(error) else UNEXPECTED
         finally:
             if uploads:
                 uploads.cleanup()

@@ -1,12 +1,22 @@
 """Keep each look's picture on disk until the gallery is made, so that memory does not grow with the flight."""
 
+import io
+import logging
 import tempfile
 import threading
+from typing import IO, NamedTuple
 
 import cv2
 import numpy as np
 
+log = logging.getLogger(__name__)
 STRIP_PX = 160  # a close-up decodes only the strips that it crosses
+
+
+class _Page(NamedTuple):
+    width: int
+    store: IO[bytes]
+    offsets: list[int]  # where the thumbnail and each strip start, and where the last ends
 
 
 def jpeg(image: np.ndarray, quality: int = 85) -> bytes:
@@ -18,24 +28,39 @@ def decoded(data: bytes) -> np.ndarray:
 
 
 class Album:
+    """A full temp folder does not end the count: the pictures that it has no room for stay in memory."""
+
     def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115 (closed by `close`)
+        self._file: IO[bytes] | None = None
+        self._memory, self._disk_full = io.BytesIO(), False
         self._lock = threading.Lock()
-        self._pages: list[tuple[int, list[int]]] = []  # a look's width, and where its thumbnail and strips start
+        self._pages: list[_Page] = []
 
     def add(self, thumbnail: np.ndarray, image: np.ndarray) -> None:
         parts = [jpeg(each) for each in (thumbnail, *np.split(image, range(STRIP_PX, len(image), STRIP_PX)))]
         with self._lock:
-            offsets = self._file.seek(0, 2) + np.cumsum([0, *map(len, parts)])
-            self._file.write(b"".join(parts))
-            self._pages.append((image.shape[1], offsets.tolist()))
+            store, start = self._keep(b"".join(parts))
+            self._pages.append(_Page(image.shape[1], store, (start + np.cumsum([0, *map(len, parts)])).tolist()))
+
+    def _keep(self, data: bytes) -> tuple[IO[bytes], int]:
+        """Return where the data now lies."""
+        if not self._disk_full:
+            try:
+                # Unbuffered, so that a write that failed is not tried again at the next read.
+                self._file = self._file or tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 (closed by `close`)
+                return self._file, _append(self._file, data)
+            except OSError as error:
+                self._disk_full = True
+                folder = f" {tempfile.tempdir}" if tempfile.tempdir else ""
+                log.warning("The temp folder%s cannot be used (%s), so more memory is.", folder, error.strerror)
+        return self._memory, _append(self._memory, data)
 
     def thumbnail(self, look: int) -> np.ndarray:
         return self._part(look, 0)
 
     def close_up(self, look: int, centre: np.ndarray, side: float, source_width: int) -> np.ndarray:
         """Return a square of the look, given in the source's pixels."""
-        width, offsets = self._pages[look]
+        width, _, offsets = self._pages[look]
         (x, y), reach = centre * width / source_width, max(side * width / source_width / 2, 4)
         first, last = (int(np.clip(each // STRIP_PX, 0, len(offsets) - 3)) for each in (y - reach, y + reach))
         strips = np.vstack([self._part(look, 1 + strip) for strip in range(first, last + 1)])
@@ -43,11 +68,22 @@ class Album:
         return cv2.warpAffine(strips, shift, (round(2 * reach),) * 2, borderValue=(114,) * 3)
 
     def _part(self, look: int, index: int) -> np.ndarray:
-        start, end = self._pages[look][1][index : index + 2]
+        _, store, offsets = self._pages[look]
+        start, end = offsets[index : index + 2]
         with self._lock:
-            self._file.seek(start)
-            data = self._file.read(end - start)
+            store.seek(start)
+            data = store.read(end - start)
         return decoded(data)
 
     def close(self) -> None:
-        self._file.close()
+        self._memory.close()
+        if self._file:
+            self._file.close()
+
+
+def _append(store: IO[bytes], data: bytes) -> int:
+    """Return where the data starts. A disk that is nearly full takes a part, and refuses only the rest."""
+    start = store.seek(0, io.SEEK_END)
+    while data:
+        data = data[store.write(data) :]
+    return start

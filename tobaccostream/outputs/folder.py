@@ -1,11 +1,12 @@
 """Write a survey's files into its folder: all of them, or none."""
 
 import json
-import tempfile
+import shutil
 from pathlib import Path
 
 from tobaccostream.outputs import archive, tables
 from tobaccostream.records import Survey
+from tobaccostream.support.storage import new_folder
 
 
 def write(survey: Survey, folder: Path) -> None:
@@ -16,10 +17,14 @@ def write(survey: Survey, folder: Path) -> None:
 
         files |= report.files(survey)
     files["summary.json"] = json.dumps(survey.summary, indent=2).encode() + b"\n"  # last, so it vouches for the rest
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as staging:
+    # Not tempfile's: on Windows, files keep its private permissions when they are moved out.
+    staging = new_folder(folder / ".partial")
+    try:
         for name, data in files.items():
-            Path(staging, name).write_bytes(data)
+            (staging / name).write_bytes(data)
             if (folder / name).exists():
                 (folder / name).open("ab").close()  # Excel locks an open file; find that out before replacing any
         for name in files:
-            Path(staging, name).replace(folder / name)
+            (staging / name).replace(folder / name)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)

@@ -1,12 +1,12 @@
 """Run a count into its folder, saving as it goes."""
 
+import logging
 import tempfile
 import time
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
-from itertools import takewhile
 from pathlib import Path
 
 from tobaccostream.errors import InputError
@@ -15,8 +15,9 @@ from tobaccostream.outputs import folder
 from tobaccostream.pipeline.count import Counting
 from tobaccostream.pipeline.live import Live
 from tobaccostream.records import Survey, Update
-from tobaccostream.support.storage import require_empty, typed_path, unused_folder
+from tobaccostream.support.storage import claimed, new_folder, typed_path
 
+log = logging.getLogger(__name__)
 SAVE_EVERY_S = 2
 
 
@@ -31,21 +32,23 @@ class Job:
         self._settled_by = 0  # what the rows and the boundary last did to the running count
         self._live = isinstance(counting.footage, Live)
         self._watched = watched or self._live
+        self.video_cut_short = self._save_failed = False
+        self._claim = ExitStack()
         try:
-            self.folder = (
-                typed_path(out) if out else unused_folder((parent or Path()) / f"{counting.footage.label}-count")
+            self._made = not out or not typed_path(out).exists()
+            self.folder = typed_path(out) if out else new_folder((parent or Path()) / f"{counting.footage.label}-count")
+            self._claim.enter_context(
+                claimed(self.folder, "Earlier results are never overwritten: give another folder.")
             )
-            require_empty(self.folder, "Earlier results are never overwritten: give another folder.")
-            self._made = not self.folder.exists()
-            self.folder.mkdir(parents=True, exist_ok=bool(out))
             tempfile.TemporaryFile(dir=self.folder).close()
         except BaseException as error:
             counting.footage.close()
+            self._claim.close()
             if isinstance(error, OSError):
                 raise InputError(f"Results cannot be written in {error.filename}: {error.strerror}.") from error
             raise
         if isinstance(counting.footage, Live) and counting.options.record:
-            counting.footage.feed.record_in = self.folder
+            counting.footage.receiver.record_in = self.folder
         if counting.options.debug:
             counting.debug_folder = self.folder / "debug"
 
@@ -66,16 +69,22 @@ class Job:
                         saved_at, saved_looks = time.monotonic(), self.counting.looks
                     yield update if update.survey else replace(update, count=max(update.count + self._settled_by, 0))
         finally:
+            self._claim.close()
             if self._made:
                 with suppress(OSError):
                     self.folder.rmdir()  # only if nothing was written
 
     def _save(self, so_far: Callable[[], Survey], running_count: int) -> None:
-        self.interim = so_far()
-        self._settled_by = self.interim.count - running_count
-        if self._live:
-            with suppress(OSError):  # a file open in Excel must not end the flight; the last save reports it
+        """Nothing that goes wrong here may end the flight. If it lasts, the final save reports it."""
+        try:
+            self.interim = so_far()
+            self._settled_by = self.interim.count - running_count
+            if self._live:
                 folder.write(self.interim, self.folder)
+        except Exception as error:
+            if not self._save_failed:
+                log.warning("The result so far could not be saved in %s (%s). The count goes on.", self.folder, error)
+            self._save_failed = True
 
     def _finish(self, update: Update, survey: Survey) -> Iterator[Update]:
         """Write the results, and then the annotated footage if it was asked for and nobody says stop."""
@@ -84,12 +93,14 @@ class Job:
             try:
                 folder.write(survey, self.folder)
             except PermissionError:  # an interim table is open in Excel
-                self.folder = unused_folder(self.folder)
-                self.folder.mkdir()
+                self.folder = new_folder(self.folder)
                 folder.write(survey, self.folder)
             if counting.options.video:
                 with closing(counting.annotate(survey, self.folder)) as drawn:
-                    for number, _ in enumerate(takewhile(lambda _: not counting.stopped, drawn)):
+                    for number, _ in enumerate(drawn):
+                        if counting.stopped:
+                            self.video_cut_short = True
+                            break
                         yield replace(update, survey=None, drawing=True, progress=min(number / update.frames, 1))
         except OSError as error:
             raise InputError(

@@ -1,60 +1,125 @@
-"""A live feed, as probes."""
+"""A live feed, as probes, and what the user should know of its link."""
 
+import math
 import threading
 import time
 from collections.abc import Iterator
+from itertools import groupby
 
 import numpy as np
 
+from tobaccostream.errors import InputError
 from tobaccostream.looks.following import Follower, Probe
 from tobaccostream.options import Options
 from tobaccostream.records import Frame, Outage
 from tobaccostream.sources import addresses
-from tobaccostream.sources.live import Feed
+from tobaccostream.sources.feed.backlog import SHED
+from tobaccostream.sources.feed.gate import Gate
+from tobaccostream.sources.feed.playback import JOINED_LATE, Playback
+from tobaccostream.sources.feed.puller import Puller
+from tobaccostream.sources.feed.receiver import Receiver, State
 
 LIVE_PAUSE_S = 0.2  # a look is known to be one only at the next probe, so this is most of its delay
+PATIENCE_S = 10  # before silence from the start is taken for a mistake
+
+# What the pilot reads: the state, and after a colon what to do.
+STATES = {
+    State.WAITING: "waiting for the feed",
+    State.FLOWING: "connected",
+    State.SILENT: "no picture is arriving: hover until it is back, and if it stays away, restart streaming in the app",
+    State.LOST: "link lost, reconnecting: hover, restart streaming in the app, and fly again what you flew since",
+    State.CLOSED: "the server ended the feed: stop the count if the flight is over, or else hover until it is back",
+    State.FINISHED: "the sender has finished: stop the count, or stream again to go on with it",
+}
+NOTHING_ARRIVES = (
+    "nothing has arrived yet: check that the controller is on the same Wi-Fi, and that no firewall here blocks the port"
+)
+WRONG_KEY = "a sender was refused: its stream key is wrong"
+NO_PICTURE = "connected, but no picture yet: open the camera view in the app"
+NO_WHOLE_PICTURE = "waiting for a whole picture: hover until it comes"
+
+VANISHED, SERVER_ENDED = "The link was lost", "The server ended the feed"
 
 
 class Live:
-    """A live feed. Stopping it is its normal end."""
+    """A live feed. Stopping it is its normal end, and what has arrived by then is still counted."""
 
     progress: float | None = None
     has_position = few_pictures = False
 
     def __init__(self, text: str, options: Options, stop: threading.Event) -> None:
         self.address = addresses.Address(text)
-        self.feed, self._stop, self._duration = Feed(self.address, options.listen, stop), stop, options.duration
         self.names, self.label = [self.address.shown], f"live-{time.strftime('%Y%m%d-%H%M%S')}"
+        self.receiver = Receiver(Gate(self.address) if options.listen else Puller(self.address), stop)
+        self._playback = Playback(self.receiver, self.address.shown)
+        self._stop, self._duration, self._started = stop, options.duration, time.monotonic()
 
     @property
     def complete(self) -> bool:
-        return self._stop.is_set()
+        return self._stop.is_set() and not self.receiver.failure
 
     @property
     def frames(self) -> int:
-        return self.feed.received
+        return self._playback.packets
 
     @property
     def newest(self) -> Frame | None:
-        return self.feed.newest
+        return self._playback.newest
 
     @property
-    def link(self) -> str | None:
-        refused = self.feed.gate and self.feed.gate.refused and not self.feed.received
-        return "a sender was refused: its stream key is wrong" if refused else self.feed.state
+    def behind_s(self) -> float:
+        """How old the oldest picture is that still waits to be decoded."""
+        oldest = self.receiver.backlog.oldest
+        return time.monotonic() - oldest.due if oldest else 0
+
+    @property
+    def link(self) -> str:
+        state, gate = self.receiver.state, self.receiver.source
+        if state is State.WAITING and isinstance(gate, Gate):
+            if gate.admitted:
+                return NO_PICTURE
+            if gate.refused:
+                return WRONG_KEY
+            if time.monotonic() - self._started > PATIENCE_S:
+                return NOTHING_ARRIVES
+        return NO_WHOLE_PICTURE if state is State.FLOWING and self._playback.is_blind else STATES[state]
 
     def warnings(self) -> list[str]:
         notes = ["A live feed carries no telemetry, so the plants have no latitude or longitude."]
-        if self.feed.breaks:
-            notes.append(f"Breaks in the link: {self.feed.breaks}. Ground flown only during one is not counted.")
-        return notes + list(dict.fromkeys(each.error for each in self.feed.recorders if each.error))
+        if self.receiver.absent_at == -math.inf:
+            notes.append(f"{JOINED_LATE}. Ground flown only before that is not counted.")
+        breaks = [(each.start_s, each.end_s - each.start_s, each.cause) for each in self._breaks()]
+        breaks += [(each.before_s, each.lasted_s, "Pictures were held up") for each in self.receiver.clock.stalls]
+        # A server ends a flawless flight's feed in the same way, so only the map can tell whether that was a break.
+        if listed := [_described(*each) for each in sorted(breaks) if each[2] != SERVER_ENDED]:
+            notes.append(f"Breaks in the link: {'; '.join(listed)}.")
+        return notes + [each.error for each in self.receiver.recorders if each.error]
 
     def doubts(self) -> list[str]:
         """Return what is known, before any picture is searched, to make the count unreliable."""
+        if self.frames and not self.newest:
+            return ["The feed never gave a whole picture. Start the count before the stream, or restart streaming."]
         return []
 
     def outages(self) -> list[Outage]:
-        return []
+        """Return each span in which the drone may have flown on while no usable picture reached the count."""
+        outages = [*filter(None, [self._playback.lost_start]), *self._breaks()]
+        for stall in self.receiver.clock.stalls:
+            if not stall.made_up:
+                cause = f"The feed stalled for {stall.lasted_s:.0f} s"
+                outages.append(Outage(self.address.shown, stall.before_s, stall.after_s, cause))
+        return sorted(outages, key=lambda each: each.start_s)
+
+    def _breaks(self) -> list[Outage]:
+        """Return the holes between the frames, and the one after the last if the feed did not end properly."""
+        breaks, newest = [*self._playback.breaks], self._playback.newest
+        endings = {State.SILENT: VANISHED, State.LOST: VANISHED, State.CLOSED: SERVER_ENDED}
+        cause = SHED if self.receiver.backlog.shedding else endings.get(self.receiver.state)
+        if last := self._playback.open_break():
+            breaks.append(last)
+        elif newest and cause:
+            breaks.append(Outage(self.address.shown, newest.shot.time_s, math.inf, cause))
+        return breaks
 
     def telemetry(self) -> dict[str, np.ndarray]:
         return {}
@@ -65,10 +130,26 @@ class Live:
         timer.daemon = True
         if self._duration:
             timer.start()
+        self.receiver.start()
+        follower = Follower(LIVE_PAUSE_S)
         try:
-            yield from Follower(LIVE_PAUSE_S).along(self.feed.frames())
+            # Each unbroken run is followed to its very last frame.
+            for _, run in groupby(self._playback.frames(), key=lambda _: len(self._playback.breaks)):
+                yield from follower.along(run)
         finally:
             timer.cancel()
+            self.close()
+        source = self.receiver.source
+        if self.receiver.failure:
+            raise self.receiver.failure
+        if not self.frames and isinstance(source, Puller) and source.problem:
+            raise InputError(source.problem)
 
     def close(self) -> None:
-        self.feed.close()
+        self.receiver.close()
+
+
+def _described(start_s: float, length_s: float, cause: str) -> str:
+    minutes, seconds = divmod(round(start_s), 60)
+    length = f"for {length_s:.1f} s" if math.isfinite(length_s) else "to the end"
+    return f"{length} from {minutes}:{seconds:02} ({cause[0].lower()}{cause[1:]})"

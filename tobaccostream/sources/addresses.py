@@ -7,11 +7,6 @@ from urllib.parse import quote, unquote, urlsplit
 from tobaccostream.errors import InputError
 
 PORTS = {"rtsp": 554, "rtsps": 322, "rtmp": 1935, "rtmps": 443}
-PATIENCE_S = 10
-NOTHING_ARRIVES = (
-    "Nothing has arrived yet. The likely causes: a firewall on this computer blocks the port,"
-    " or the controller is not on the same Wi-Fi."
-)
 _ADDRESS = re.compile(r"\s*\"?([a-z][a-z0-9+]+)://(?:(.*)@)?([^/?#\"\s]*)([^\"]*?)\"?\s*", re.IGNORECASE | re.DOTALL)
 
 

@@ -58,6 +58,22 @@ def threaded(items: Iterable[Item], depth: int, name: str, idle: Item | None = N
         thread.join()
 
 
+def background(
+    name: str, work: Callable[..., None], *arguments: Any, on_error: Callable[[Exception], None]
+) -> threading.Thread:
+    """Start `work` in a thread that does not keep the program alive, and hand its error to `on_error`."""
+
+    def guarded() -> None:
+        try:
+            work(*arguments)
+        except Exception as error:
+            on_error(error)
+
+    thread = threading.Thread(target=guarded, name=f"tobaccostream-{name}", daemon=True)
+    thread.start()
+    return thread
+
+
 def mapped(work: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Generator[Result, None, None]:
     """Yield `work(item)` in order, with `workers` items under way at once."""
     with ThreadPoolExecutor(workers, "tobaccostream-worker") as pool:
