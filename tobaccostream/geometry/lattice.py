@@ -37,7 +37,7 @@ def row_spacing(plants: np.ndarray, direction: np.ndarray, nearest: float) -> np
     """Return the local mean distance between rows. Both sides count, so paired rows come out right."""
     distance, near = Neighbours(plants).nearest(plants, 24)
     where = plants @ [1, 1j]
-    across = ((where[near] - where[:, None]) / direction[:, None]).imag
+    across = ((where[near] - where[:, None]) * np.exp(-1j * np.angle(direction[:, None]))).imag
     sides = []
     for way in (1, -1):
         beyond = np.isfinite(distance) & (way * across > 0.75 * nearest)

@@ -88,9 +88,11 @@ def other_take_off(rng: np.random.Generator) -> Footage:
     return filmed(replace(scenario, flight=replace(scenario.flight, take_off_m=level_m)))
 
 
-def four_decimals(rng: np.random.Generator) -> Footage:
+def coarse_gps(rng: np.random.Generator) -> Footage:
+    """Give cues once a second, to four or five decimals, and often a take-off that is not level with the field."""
     footage = other_take_off(rng) if rng.random() < 0.6 else filmed(_with_gps(rng))
-    return footage.beside(telemetry.records(footage.scenario.flight, telemetry.COARSE))
+    dialect = replace(telemetry.COARSE, decimals=int(rng.choice([4, 4, 5])))
+    return footage.beside(telemetry.records(footage.scenario.flight, dialect))
 
 
 def zoom(rng: np.random.Generator) -> Footage:
@@ -163,7 +165,7 @@ FAULTS: tuple[Callable[[np.random.Generator], Footage], ...] = (
     other_speed,
     other_telemetry,
     other_take_off,
-    four_decimals,
+    coarse_gps,
     zoom,
     height_alone,
     height_in_feet,

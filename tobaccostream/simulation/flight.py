@@ -104,7 +104,7 @@ class Flight:
         taken = self.terraces.on_bank(xy) if self.terraces else np.zeros(len(xy), bool)
         return ~np.any([taken, *(tree.covers(xy) for tree in self.trees)], 0)
 
-    def _axes(self, frame: int) -> np.ndarray:
+    def axes(self, frame: int) -> np.ndarray:
         """Return the camera's right, down and ahead as rows."""
         yaw, tilt = np.radians(self.states[frame, 3:5])
         right, forward = np.array([np.cos(yaw), -np.sin(yaw), 0]), np.array([np.sin(yaw), np.cos(yaw), 0])
@@ -136,7 +136,7 @@ class Flight:
     def _to_ground_at_once(self, frame: int, pixels: np.ndarray, above_m: float) -> np.ndarray:
         bent = (pixels - np.divide(self.size, 2)) / self.focal_px
         straight = bent * (1 + self.barrel * (bent**2).sum(-1, keepdims=True))
-        ray, eye = np.insert(straight, 2, 1, -1) @ self._axes(frame), self.states[frame, :3]
+        ray, eye = np.insert(straight, 2, 1, -1) @ self.axes(frame), self.states[frame, :3]
         sink = ray[..., :1] * np.tan(np.radians(self.slope_deg)) - ray[..., 2:]
         sink, point = np.where(sink > 0.02, sink, np.nan), np.broadcast_to(eye, ray.shape)
         if self.terraces:  # shorter steps, which cannot jump a bank
@@ -149,7 +149,7 @@ class Flight:
         return point[..., :2]
 
     def _to_picture_at_once(self, frame: int, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        seen = (points - self.states[frame, :3]) @ self._axes(frame).T
+        seen = (points - self.states[frame, :3]) @ self.axes(frame).T
         depth = np.maximum(seen[:, 2:], 1e-3)
         straight = (seen[:, :2] / depth).clip(-2, 2)
         radius_squared, shrink = (straight**2).sum(1, keepdims=True), 1.0

@@ -12,17 +12,13 @@ from tobaccostream.simulation.keypoints import Surface
 from tobaccostream.simulation.land import TallCrop, Terraces, Tree
 from tobaccostream.simulation.scripted import Script
 
-SIDE_M, MIDDLE = 50, 25 + 25j
+SIDE_M, MIDDLE = 60, 30 + 30j
 SIZE = (1920, 1080)
 STRIDE = 0.25  # of the picture's short side, between looks
 GROUNDS = {"flat": 4, "hill": 2, "terraces": 3, "two heights": 1, "trees": 1}  # and how often each comes up
 ROUTES = {"legs": 3, "turning": 3, "by hand": 2, "tilted": 2, "pass": 1, "return": 1, "hover": 0.5}
-DRONES = {"none": 2, "row spacing": 1, "consumer": 4, "enterprise": 2, "five decimals": 1}
-DIALECTS = {
-    "consumer": telemetry.CONSUMER,
-    "enterprise": telemetry.ENTERPRISE,
-    "five decimals": telemetry.Dialect(gimbal=False, decimals=5, cue_s=1),
-}
+DRONES = {"none": 2, "row spacing": 1, "consumer": 5, "enterprise": 2}
+DIALECTS = {"consumer": telemetry.CONSUMER, "enterprise": telemetry.ENTERPRISE}
 
 
 @dataclass(frozen=True)
@@ -84,18 +80,18 @@ def scenario(rng: np.random.Generator, drones: dict[str, int] = DRONES) -> Scena
 
 def _route(kind: str, height: float, rng: np.random.Generator) -> list[Waypoint]:
     """Return a route about the middle of the field, at any heading."""
-    heading, length = rng.uniform(0, 360), rng.uniform(1.2, 1.8) * height
+    heading, length = rng.uniform(0, 360), rng.uniform(16, 26)
     if kind == "by hand":
         route = _wander(height, heading, rng)
     elif kind == "hover":
         route = [Waypoint(0, 0, height, heading, wait_s=4)]
     elif kind == "pass":
-        route = legs((0, 0), 1, 0, rng.uniform(20, 32), height, heading_deg=heading)
+        route = legs((0, 0), 1, 0, rng.uniform(24, 36), height, heading_deg=heading)
     elif kind == "return":
         start, end = legs((0, 0), 1, 0, length, height, heading_deg=heading)
         route = [start, replace(end, wait_s=rng.uniform(0, 2)), start]
     else:
-        count = int(rng.integers(2, 4)) if kind == "legs" else 2
+        count = int(rng.integers(2, 5)) if kind == "legs" else int(rng.integers(2, 4))
         tilt = rng.uniform(15, 42) if kind == "tilted" else 0
         apart = rng.uniform(0.45, 0.8) * height
         route = legs(
@@ -108,7 +104,7 @@ def _route(kind: str, height: float, rng: np.random.Generator) -> list[Waypoint]
 def _wander(height: float, heading_deg: float, rng: np.random.Generator) -> list[Waypoint]:
     """Return a pilot's loop, which faces roughly where it goes, and whose height and tilt keep changing."""
     way, here, route = rng.choice([-1, 1]), 0j, []
-    for _ in range(6):
+    for _ in range(8):
         tilt = rng.choice([0, rng.uniform(0, 25)])
         route.append(Waypoint(here.real, here.imag, height * rng.uniform(0.85, 1.2), heading_deg, tilt))
         here += rng.uniform(0.6, 0.9) * height * 1j * np.exp(-1j * np.radians(heading_deg + rng.normal(0, 15)))

@@ -33,7 +33,7 @@ class Fit:
     @property
     def strain(self) -> float:
         """How many times larger the misses are than the sensors should make them, and at least 1."""
-        return _strain(self.chi_square, len(self.readings))
+        return float(np.sqrt(max(self.chi_square / max(len(self.readings) - 4, 2), 1)))
 
     @property
     def errors(self) -> tuple[float, float]:
@@ -69,7 +69,8 @@ def fit(readings: Readings) -> Fit | None:
         return information, solution, readings.metres - design @ solution
 
     rough = solved(np.diag(1 / (1 + readings.error_m**2)))[1]
-    covariance, excess = _covariance(readings, complex(*rough[:2])), np.zeros(len(readings))
+    factor, excess = complex(*rough[:2]), np.zeros(len(readings))
+    covariance = _of_recordings(readings, factor) + _of_map(readings, factor, design)
     for _ in range(4):
         weights = np.linalg.inv(covariance + np.diag(excess))
         information, solution, misses = solved(weights)
@@ -84,10 +85,6 @@ def fit(readings: Readings) -> Fit | None:
     return Fit(readings, information, solution, float(misses @ weights @ misses))
 
 
-def _strain(chi_square: float, readings: int) -> float:
-    return float(np.sqrt(max(chi_square / max(readings - 4, 2), 1)))
-
-
 def _far_out(readings: Readings) -> np.ndarray:
     away = np.zeros(len(readings))
     for axis in np.unique(readings.axis):
@@ -96,21 +93,23 @@ def _far_out(readings: Readings) -> np.ndarray:
     return away > 5 * np.quantile(away, 0.85) + WILD_M
 
 
-def _covariance(readings: Readings, factor: complex) -> np.ndarray:
-    """Return how the readings' errors go together, in square metres."""
+def _of_recordings(readings: Readings, factor: complex) -> np.ndarray:
+    """Return the covariance, in square metres, that comes of the GPS, its clock and the cameras' plumb lines."""
     same_axis, same_clock = (np.equal.outer(each, each) for each in (readings.axis, readings.clock))
-    apart_s = abs(np.subtract.outer(readings.time_s, readings.time_s))
-    apart_m = abs(factor * np.subtract.outer(readings.under, readings.under))
-    height_m = abs(factor * readings.lean)
+    apart_s, height_m = abs(np.subtract.outer(readings.time_s, readings.time_s)), abs(factor * readings.lean)
 
-    swings = np.sqrt(3) * apart_s / ERRORS.gps_wander_s
-    gps = ERRORS.gps_bias_m**2 + ERRORS.gps_wander_m**2 * (1 + swings) * np.exp(-swings)
+    swings = np.sqrt(5) * apart_s / ERRORS.gps_wander_s  # the wander is smooth: a Matérn process of order 5/2
+    gps = ERRORS.gps_bias_m**2 + ERRORS.gps_wander_m**2 * (1 + swings + swings**2 / 3) * np.exp(-swings)
+    cues = np.outer(readings.error_m, readings.error_m) * np.exp(-apart_s / ERRORS.cue_s)
     plumb = ERRORS.plumb**2 * np.outer(height_m, height_m) * np.exp(-apart_s / ERRORS.plumb_s)
-    # What a similarity cannot absorb grows with the square of the distance, so a small map is nearly rigid.
-    reach = apart_m / ERRORS.bending_m
-    bent = (ERRORS.bending * ERRORS.bending_m) ** 2 * np.exp(-0.5 * reach**2) * min(reach.max(), 1) ** 2
     tilt, lag = ((factor * each / readings.axis).real for each in (ERRORS.tilt * readings.lean, readings.lag))
-    own = ERRORS.gps_jitter_m**2 + readings.error_m**2 + abs(factor * readings.slack) ** 2
+    recording = same_axis * (gps + cues + plumb) + np.outer(tilt, tilt) + np.outer(lag, lag)
+    return same_clock * recording + np.diag(ERRORS.gps_jitter_m**2 + abs(factor * readings.slack) ** 2)
 
-    recording = same_axis * (gps + plumb) + np.outer(tilt, tilt) + np.outer(lag, lag)
-    return same_clock * recording + same_axis * bent + np.diag(own)
+
+def _of_map(readings: Readings, factor: complex, design: np.ndarray) -> np.ndarray:
+    """Return the covariance that comes of the map's bending, less the part that the fit itself takes up."""
+    reach = abs(factor * np.subtract.outer(readings.under, readings.under)) / ERRORS.bending_m
+    bending = (ERRORS.bending * ERRORS.bending_m) ** 2 * np.exp(-0.5 * reach**2)
+    beyond_fit = np.eye(len(design)) - design @ np.linalg.pinv(design)
+    return beyond_fit @ (np.equal.outer(readings.axis, readings.axis) * bending) @ beyond_fit

@@ -1,6 +1,6 @@
 """A video's GPS track, and the readings that it gives of some looks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ EAST, SOUTH = 1, 1j
 METRES_PER_DEGREE = 111_200
 COARSE_M = 3  # positions rounded more coarsely than this are read by the moments at which they change
 HELD_S = 1.2  # a position repeated for less than this is an old one, and not a hover
+FRESH_M = 1  # positions with more error than this lag or cut corners, so they are used only if there is no other
 STALE_M = 8  # a position with more error than this is as good as none
 MOST_CROSSINGS = 60  # more add time and little else
 UNIFORM = 12**-0.5  # the standard deviation of what lies anywhere in a span of 1
@@ -24,12 +25,12 @@ class Readings(Table):
 
     axis: np.ndarray  # EAST or SOUTH
     metres: np.ndarray
-    error_m: np.ndarray  # of this reading alone
-    slack: np.ndarray  # the same, for what is in map units
+    error_m: np.ndarray  # from the rounding of the cues, and the time between them
+    slack: np.ndarray  # the error of `under`, where that lies between two looks
     under: np.ndarray
     lean: np.ndarray  # how `under` moves with the camera's tilt, for a radian
     lag: np.ndarray  # how far it moves in the time by which the clock may be off
-    time_s: np.ndarray
+    time_s: np.ndarray  # of flight
     clock: np.ndarray
 
 
@@ -41,6 +42,7 @@ class Track:
     xy: np.ndarray  # metres east and south, as complex numbers
     cell_m: tuple[float, float]  # the steps to which they were rounded, east and south
     lag_s: float = ERRORS.lag_s
+    speed: float = 1  # seconds of flight in one of the video
 
     @classmethod
     def of(cls, records: np.ndarray, origin: degrees.Origin | None) -> "Track | None":
@@ -62,22 +64,31 @@ class Track:
     def at(self, time_s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return positions, and the error that comes of their lying between cues or beyond them."""
         after = np.searchsorted(self.time_s, time_s)
-        since, until = (abs(time_s - self.time_s.take(each, mode="clip")) for each in (after - 1, after))
+        since, until = (abs(time_s - self.time_s.take(each, mode="clip")) * self.speed for each in (after - 1, after))
         between = (after > 0) & (after < len(self.time_s))
         error_m = np.where(between, ERRORS.acceleration / 2 * since * until, ERRORS.speed * np.minimum(since, until))
-        return np.interp(time_s, self.time_s, self.xy), error_m
+        return np.interp(time_s, self.time_s, self.xy) - self._bow(time_s) * between * since * until / 2, error_m
+
+    def _bow(self, time_s: np.ndarray) -> np.ndarray:
+        """Return the acceleration. Straight lines between cues would cut every corner, and so shrink the track."""
+        if len(self.time_s) < 3 or self.coarse:
+            return np.zeros(time_s.shape)
+        steps_s = np.maximum(np.diff(self.time_s) * self.speed, 1e-3)
+        acceleration = np.diff(np.diff(self.xy) / steps_s) * 2 / (steps_s[1:] + steps_s[:-1])
+        steady = np.maximum(steps_s[1:], steps_s[:-1]) < HELD_S
+        return np.interp(time_s, self.time_s[1:-1], acceleration * steady)
 
     def readings(self, stations: Stations, most: int) -> Readings:
         """Return what the track says of some of its video's looks."""
         some = stations.thinned(most)
         xy, error_m = self.at(some.time_s)
-        known = error_m < STALE_M
+        known = error_m < max(FRESH_M, min(error_m.min(), STALE_M) * 1.01)
         # Looks in one cell of a coarse grid share their error, so together they are worth no more than one.
         rounding_m = UNIFORM * self.cell_m[1] * (np.sqrt(known.sum()) if self.coarse else 1)
         found = readings_at(some[known], xy[known], np.hypot(error_m[known], rounding_m), self.lag_s)
         if self.coarse and len(stations) > 1:
             found = found + self._crossings(stations, EAST) + self._crossings(stations, SOUTH)
-        return found
+        return replace(found, time_s=found.time_s * self.speed)
 
     def _crossings(self, stations: Stations, axis: complex) -> Readings:
         """When a rounded coordinate changes, the drone is on the line between two cells, which is known exactly."""

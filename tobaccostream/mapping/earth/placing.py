@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tobaccostream.mapping.earth import degrees, layout, recordings, remarks, scale, stretches
+from tobaccostream.mapping.earth import layout, recordings, remarks, scale, stretches
 from tobaccostream.mapping.earth.stretches import Stretch
 from tobaccostream.records import FieldMap, Stated
 
@@ -34,7 +34,7 @@ def place(field_map: FieldMap, telemetry: Mapping[str, np.ndarray], stated: Stat
         rows = {n: scale.row_spacing(field_map.plants.xy[stretch_of == n], ROW_SAMPLE) for n in numbers}
 
     # Find each video's moment in its telemetry, and drop what is another flight's.
-    recorded = recordings.matched(field_map, telemetry, {} if stated.row_spacing_m else rows)
+    recorded = recordings.matched(field_map, telemetry, rows if scale.is_tobacco(stated) else {})
     field_map = replace(field_map, shots=tuple(recorded.shots))
 
     # Fit the largest stretch first, so that the small ones can lean on it.
@@ -84,7 +84,7 @@ def _laid_out(
     field_map = layout.set_beside(field_map.moved(transforms), fixed, looks_of(scaled))
     field_map = replace(field_map, views=replace(field_map.views, placed=looks_of(placed)))
 
-    camera_xy = degrees.offsets(recorded.origin, recorded.recorded(every_look, "lat", "lon"))
+    camera_xy = recorded.positions(every_look)
     camera_xy[~looks_of(scaled)] = np.nan
     doubles = layout.doubles_between_stretches(field_map, camera_xy)
     return replace(field_map, possible_doubles=field_map.possible_doubles + doubles)

@@ -30,6 +30,15 @@ class Recordings:
         """Return some fields of the looks' fixes, a row a look."""
         return np.array([[getattr(self.shots[look].fix, name) for name in names] for look in looks], float)
 
+    def positions(self, looks: np.ndarray) -> np.ndarray:
+        """Return where the GPS had each look's camera, or NaN."""
+        xy = degrees.offsets(self.origin, self.recorded(looks, "lat", "lon"))
+        for clock in self.tracks.keys() & set(self.stations.clock[looks]):
+            own = self.stations.clock[looks] == clock
+            along, error_m = self.tracks[clock].at(self.stations.time_s[looks[own]])
+            xy[own] = np.where(error_m < gps.STALE_M, along, np.nan)
+        return xy
+
     def readings(self, looks: np.ndarray) -> Readings:
         parts = []
         for clock in np.unique(self.stations.clock[looks]):
@@ -38,10 +47,10 @@ class Recordings:
             if clock in self.tracks:
                 parts.append(self.tracks[clock].readings(self.stations[own], most))
             else:
-                own = own[np.isfinite(self.recorded(own, "lat", "lon")).all(1)]
-                own = own[spread_over(len(own), most)]
-                xy = degrees.offsets(self.origin, self.recorded(own, "lat", "lon").reshape(-1, 2))
-                parts.append(gps.readings_at(self.stations[own], xy, np.zeros(len(own)), lag_s=0))
+                xy = self.positions(own)
+                known = np.flatnonzero(np.isfinite(xy))
+                known = known[spread_over(len(known), most)]
+                parts.append(gps.readings_at(self.stations[own[known]], xy[known], np.zeros(len(known)), lag_s=0))
         return reduce(add, parts)
 
 

@@ -33,16 +33,18 @@ def marks(parts: list[Stretch], scaled: list[Stretch], placed: list[Stretch]) ->
         return sum(part.plants for part in some) > LIMITS.doubtful_share * sum(part.plants for part in parts)
 
     found = []
+    if matters(unmatched := [part for part in scaled if part.unmatched]):
+        metres = not all(part.scale and part.scale.vouched_for for part in unmatched)
+        reason = (
+            f"{unmatched[0].unmatched[0]} is not as long as its telemetry, and the path flown is too plain to show"
+            " how they line up, or that they belong together. Count the video as the drone wrote it, with its own .SRT."
+        )
+        if figures := ("metres",) * metres + ("position",) * bool(placed):
+            found.append(Mark(reason, figures))
     unsure = [part for part in parts if not (part.scale and part.scale.sure)]
     if scaled and matters(unsure):
         found.append(Mark(_scale_doubt(unsure[0]), ("metres",)))
-    if matters(unmatched := [part for part in placed if part.unmatched]):
-        reason = (
-            f"{unmatched[0].unmatched[0]} is not as long as its telemetry, and the path flown does not show how they"
-            " line up, so positions may be far off. Count the video as the drone wrote it, with its own .SRT."
-        )
-        found.append(Mark(reason, ("position",)))
-    elif matters(loose := [part for part in placed if (part.position_error_m or 0) > LIMITS.position_m]):
+    if matters(loose := [part for part in placed if (part.position_error_m or 0) > LIMITS.position_m]):
         reason = (
             "The GPS track is too short, too coarse or too unlike the path in the pictures, so positions may be"
             f" {2 * (loose[0].position_error_m or 0):.0f} m off."
@@ -59,7 +61,7 @@ def _scale_doubt(part: Stretch) -> str:
     if part.scale.height_alone:
         height = next(each.name for each in used if each.name in scale.HEIGHTS)
         return f"The metres rest on {height} alone, and nothing confirms it.{LIKELY_CAUSE[height]} {CONFIRM}"
-    if set_aside:
+    if set_aside and part.scale.error > LIMITS.scale:
         return (
             f"The metres come from {used[0].name}, but {set_aside[0].name} {_difference(set_aside[0], part.scale)},"
             f" and either may be wrong. {CONFIRM}"
@@ -92,6 +94,11 @@ def notes(parts: list[Stretch], scaled: list[Stretch], placed: list[Stretch], re
 def _no_metres(main: Stretch) -> str:
     if main.scale is None or main.scale.usable:
         return "Nothing gives a scale, so there are no metres. Give the flying height or the row spacing."
+    if main.unmatched:
+        return (
+            f"The telemetry of {main.unmatched[0]} is not as long as the video and gives no one scale, so there are no"
+            " metres. Check that the .SRT is this video's, or give the row spacing."
+        )
     sources = [*main.scale.used, *main.scale.set_aside]
     if main.rows and not any(scale.plausible(main.rows * each.metres) for each in sources):
         least, most = LIMITS.rows_m

@@ -1,18 +1,23 @@
 """Weigh all that says how long a map unit is. Each source is probably right within its error, and possibly far off."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from tobaccostream.geometry import lattice, neighbours
 from tobaccostream.mapping.earth.settings import ERRORS, LIMITS, TRUST
+from tobaccostream.records import Stated
 
 TRACK, RECORDED, GIVEN = "the GPS track", "the recorded height", "the height given"
 ROWS, LIKENESS = "the row spacing given", "the rest of the flight"
 HEIGHTS = (GIVEN, RECORDED)
 AGREEING = 2.5  # errors
+NEGLIGIBLE = 5  # a source with this many times the best one's error has no say, and is not named
 LEAST_PLANTS = 12  # to measure rows by
 ORDERLY = 0.6  # how well neighbours must agree on a direction for there to be rows
+TAILS = 8  # a source's error follows Student's t of this many degrees, as GPS has bad minutes
+_TAILED_PEAK = math.gamma((TAILS + 1) / 2) / math.gamma(TAILS / 2) / math.sqrt(TAILS * math.pi)
 STEP = 0.002  # between the scales that are tried, in their logarithm
 
 
@@ -31,6 +36,7 @@ class Source:
 class Scale:
     metres: float  # in a map unit
     error: float  # as a share
+    worst: float  # the error that is passed one time in twenty
     risk: float  # the chance that it is too far off to pay by
     used: tuple[Source, ...]
     set_aside: tuple[Source, ...]
@@ -38,9 +44,21 @@ class Scale:
 
     @property
     def height_alone(self) -> bool:
-        return all(each.name in HEIGHTS or each.error > LIMITS.confirming for each in self.used) and any(
-            each.name in HEIGHTS for each in self.used
+        others = [each for each in self.used if each.name not in HEIGHTS]
+        return len(others) < len(self.used) and all(each.error > LIMITS.confirming for each in others)
+
+    def __str__(self) -> str:
+        sources = (
+            f"{each.name} says {each.metres:.4g} ± {each.error:.1%}" + " (set aside)" * (each in self.set_aside)
+            for each in self.used + self.set_aside
         )
+        chosen = f"a unit is {self.metres:.4g} m ± {self.error:.1%}, at a risk of {self.risk:.0%}"
+        return f"{chosen if self.usable else 'no scale'}: {'; '.join(sources)}"
+
+    @property
+    def vouched_for(self) -> bool:
+        """Whether the user's word bears it out, whatever the telemetry is worth."""
+        return any(each.name in (ROWS, GIVEN) for each in self.used)
 
     @property
     def sure(self) -> bool:
@@ -64,6 +82,11 @@ def plausible(rows_m: np.ndarray | float) -> np.ndarray:
     return np.logical_and(rows_m > least * (1 - LIMITS.rows_slack), rows_m < most * (1 + LIMITS.rows_slack))
 
 
+def is_tobacco(stated: Stated) -> bool:
+    """Whether the rows should be as far apart as tobacco's: the user has not said otherwise."""
+    return not stated.row_spacing_m or bool(plausible(stated.row_spacing_m))
+
+
 def by_height(name: str, heights_m: np.ndarray, heights: np.ndarray, slope: float = 0) -> Source | None:
     """Compare heights in metres with the same in map units. Where the ratio varies, no one level explains them."""
     usable = (heights_m > 0) & (heights > 0)
@@ -82,10 +105,28 @@ def weigh(sources: list[Source], rows: float | None) -> Scale | None:
         return None
     claimed = np.log([each.metres for each in sources])
     tried = np.arange(claimed.min() - 2 * TRUST.blunder, claimed.max() + 2 * TRUST.blunder, STEP)
+    belief = _belief(tried, sources, rows)
+    best = _peak(tried, belief)
+    metres, off = float(np.exp(best)), abs(tried - best)
+    error, worst = np.quantile(off, [0.68, 0.95], weights=belief, method="inverted_cdf")
+
+    agreeing = [each for each in sources if each.agrees_with(metres, min(error, LIMITS.scale))]
+    used = tuple(each for each in agreeing if each.error < NEGLIGIBLE * min(other.error for other in agreeing))
+    set_aside = tuple(each for each in sources if each not in agreeing)
+    # Rows that no tobacco has are believed only from a track: any height can be a blunder.
+    rows_fit = not rows or plausible(rows * metres) or any(each.name == TRACK for each in used)
+    backed = any(each.agrees_with(metres) for each in used)
+    usable = bool(rows_fit and backed and belief[off > LIMITS.useless_scale].sum() < 0.5)
+    risk = float(belief[off > LIMITS.scale].sum())
+    return Scale(metres, float(error), float(worst), risk, used, set_aside, usable)
+
+
+def _belief(tried: np.ndarray, sources: list[Source], rows: float | None) -> np.ndarray:
+    """Return the chance of each logarithm of the scale."""
 
     def likelihood(source: Source) -> np.ndarray:
         off = tried - np.log(source.metres)
-        right = np.exp(-0.5 * (off / source.error) ** 2) / (source.error * np.sqrt(2 * np.pi))
+        right = _TAILED_PEAK / source.error * (1 + (off / source.error) ** 2 / TAILS) ** (-(TAILS + 1) / 2)
         wrong = 1 / (np.pi * TRUST.blunder * (1 + (off / TRUST.blunder) ** 2))
         return source.trust * right + (1 - source.trust) * wrong
 
@@ -93,24 +134,15 @@ def weigh(sources: list[Source], rows: float | None) -> Scale | None:
     for source in sources:
         if source.name not in HEIGHTS:
             belief = belief * likelihood(source)
-    # Both heights go through the same lens, so one cannot confirm the other. The user's word counts for more.
+    # Both heights go through the same lens, so one cannot confirm the other.
     if heights := [each for each in sources if each.name in HEIGHTS]:
-        weights = [3 if each.name == GIVEN else 1 for each in heights]
+        weights = [TRUST.given_over_recorded if each.name == GIVEN else 1 for each in heights]
         belief = belief * np.average([likelihood(each) for each in heights], 0, weights)
-    belief /= belief.sum()
+    return belief / belief.sum()
 
-    best = tried[belief.argmax()]
-    if 0 < belief.argmax() < len(tried) - 1:  # the peak lies between two steps
-        before, peak, after = np.log(belief[belief.argmax() - 1 :][:3])
-        best += STEP * (before - after) / (2 * (before - 2 * peak + after))
-    metres, off = float(np.exp(best)), abs(tried - best)
-    within = np.cumsum(belief[np.argsort(off)])
-    error = float(np.sort(off)[np.searchsorted(within, 0.68)])
 
-    used = tuple(each for each in sources if each.agrees_with(metres, min(error, LIMITS.scale)))
-    set_aside = tuple(each for each in sources if each not in used)
-    # Rows that no tobacco has are believed only from a track: any height can be a blunder.
-    rows_fit = not rows or plausible(rows * metres) or TRACK in [each.name for each in used]
-    vouched = any(each.agrees_with(metres) and (not rows or rows_fit) for each in used)
-    usable = bool(vouched and belief[off > LIMITS.useless_scale].sum() < 0.5)
-    return Scale(metres, max(error, STEP), float(belief[off > LIMITS.scale].sum()), used, set_aside, usable)
+def _peak(tried: np.ndarray, belief: np.ndarray) -> float:
+    """Return the top of the parabola through the three likeliest neighbours."""
+    top = int(belief[1:-1].argmax()) + 1
+    before, peak, after = np.log(belief[top - 1 : top + 2])
+    return float(tried[top] + STEP * np.clip((before - after) / min(2 * (before - 2 * peak + after), -1e-12), -1, 1))

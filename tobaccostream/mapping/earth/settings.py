@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Errors:
-    gps_bias_m: float = 0.6  # along each axis, shared by a whole recording
-    gps_wander_m: float = 0.7  # the part that changes smoothly in flight
-    gps_wander_s: float = 17  # how slowly: this makes it 7 cm a second
-    gps_jitter_m: float = 0.1
-    acceleration: float = 2  # metres a second squared, which bends the track between two cues
+    gps_bias_m: float = 0.4  # along each axis, shared by a whole recording
+    gps_wander_m: float = 0.9  # the part that changes smoothly in flight
+    gps_wander_s: float = 13  # how slowly: this makes it 9 cm a second
+    gps_jitter_m: float = 0.05
+    acceleration: float = 1  # metres a second squared, beyond what the neighbouring cues show
+    cue_s: float = 0.7  # looks this close in time are read off the same cues, and share their rounding
     speed: float = 5  # metres a second, at which the drone may have flown on after the last cue
     lag_s: float = 0.1  # between a cue and its frame
     found_lag_s: float = 0.3  # the same, where the video had to be matched to its telemetry
@@ -18,11 +19,11 @@ class Errors:
     tilt: float = 0.015  # radians, of the same, shared by a whole recording
     bending: float = 0.01  # of a map, as a share of the distance over which it bends
     bending_m: float = 40  # that distance. The map is bent to the GPS track over no less
-    map_scale: float = 0.005  # between the scale of the cameras' track and that of the plants
+    map_scale: float = 0.008  # between the scale of the cameras' track and that of the plants
     compass: float = 0.05  # radians
     lens: float = 0.012  # share of the focal length
     height_m: float = 0.2  # of a height over the crop, when take-off was level with the field
-    take_off_away_m: float = 20  # on a slope, how far uphill or downhill take-off is likely to be
+    take_off_away_m: float = 50  # on a slope, how far uphill or downhill take-off is likely to be
     level_slope: float = 0.05  # radians: a slope under this is as likely to be an error of the map
     row_spacing: float = 0.015  # share, of a row spacing that the user gives
     likeness: float = 0.02  # share, between the row spacings of two stretches of one field
@@ -33,10 +34,10 @@ class Trust:
     """The chance that each source of scale is right, within its error, before it is compared with the others."""
 
     track: float = 0.995
-    unmatched_track: float = 0.6  # one that is longer or shorter than its video, with no shape to match it by
-    row_spacing: float = 0.97
+    row_spacing: float = 0.99
     likeness: float = 0.8
     height: float = 0.85  # the rest is a take-off above or below the field, a zoom, or a height in feet
+    given_over_recorded: float = 3  # the odds on the user's height, where the drone recorded another
     blunder: float = 0.4  # how far off a source is when it is wrong, in the logarithm of the scale
     odd_rows: float = 0.003  # how likely a row spacing outside `Limits.rows_m` is, beside one inside
 

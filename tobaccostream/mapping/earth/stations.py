@@ -16,6 +16,7 @@ class Stations(Table):
     under: np.ndarray
     height: np.ndarray
     facing: np.ndarray
+    uphill: np.ndarray  # as long as the sine of the ground's slope
     time_s: np.ndarray
     clock: np.ndarray  # the name of the look's video. Photos share one clock, with no name
 
@@ -24,7 +25,10 @@ class Stations(Table):
         shots = field_map.shots
         looks = Counter(shot.source for shot in shots)
         clock = [shot.source if shot.index or looks[shot.source] > 1 else "" for shot in shots]
-        return cls(*cameras.stations(field_map), np.array([shot.time_s for shot in shots], float), np.array(clock))
+        under, height, facing = cameras.stations(field_map)
+        normal, forward = field_map.views.normal, np.cross(field_map.views.down, (-1, 0, 0))
+        uphill = facing * ((normal * forward).sum(1) + 1j * normal[:, 0])
+        return cls(under, height, facing, uphill, np.array([shot.time_s for shot in shots], float), np.array(clock))
 
     def thinned(self, most: int) -> "Stations":
         return self[spread_over(len(self), most)]

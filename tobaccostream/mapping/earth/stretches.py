@@ -1,12 +1,12 @@
 """Fit one stretch of the map: its scale, then its heading, then its place."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tobaccostream import geometry
-from tobaccostream.mapping.earth import degrees, fitting, scale
+from tobaccostream.mapping.earth import fitting, gps, scale
 from tobaccostream.mapping.earth.fitting import Fit
 from tobaccostream.mapping.earth.recordings import Recordings
 from tobaccostream.mapping.earth.scale import Scale, Source
@@ -45,17 +45,14 @@ def fitted(
     stations, fit = recordings.stations[looks], fitting.fit(recordings.readings(looks))
     unmatched = tuple(name for name in recordings.unmatched if name in stations.clock)
 
-    # The scale, from every source that there is.
-    sources = _heights(field_map, looks, plants.diameter, recordings, stated)
-    if fit and fit.errors[0] < LIMITS.useless_track:
-        error, trust = np.hypot(fit.errors[0], ERRORS.map_scale), TRUST.unmatched_track if unmatched else TRUST.track
-        sources.insert(0, Source(scale.TRACK, abs(fit.factor), float(error), trust))
-    if rows and stated.row_spacing_m:
-        sources.append(Source(scale.ROWS, stated.row_spacing_m / rows, ERRORS.row_spacing, TRUST.row_spacing))
-    elif rows and main and main.rows and main.scale and main.scale.sure:
-        error = np.hypot(ERRORS.likeness, main.scale.error)
-        sources.append(Source(scale.LIKENESS, main.rows * main.scale.metres / rows, float(error), TRUST.likeness))
-    weighed = scale.weigh(sources, None if stated.row_spacing_m else rows)
+    # The scale, from the flight's own sensors if they settle it, and else also from what the rows should be.
+    sources = _track(fit) + _heights(field_map, looks, plants.diameter, recordings, stated)
+    checked_rows = rows if scale.is_tobacco(stated) else None
+    weighed, by_rows = scale.weigh(sources, checked_rows), _rows(rows, stated, main)
+    if by_rows and not (weighed and weighed.sure and not unmatched):
+        weighed = scale.weigh([*sources, by_rows], checked_rows)
+    if weighed and unmatched and weighed.set_aside and not weighed.vouched_for:
+        weighed = replace(weighed, usable=False)  # telemetry that may be another flight's, and is at odds with itself
     log.info("Stretch %d, of %d looks and %d plants: %s", number, len(looks), len(plants), weighed or "no scale")
     metres = weighed.metres if weighed and weighed.usable else 1
     unplaced = np.tile(geometry.similarity(metres), (len(looks), 1, 1))
@@ -69,10 +66,10 @@ def fitted(
     # The place, and how far off a plant at the usual distance from the cameras' middle may be.
     factor = metres * np.exp(1j * heading[0])
     shift, shift_error_m = fit.shift_for(factor)
-    xy = degrees.offsets(recordings.origin, recordings.recorded(looks, "lat", "lon"))
+    xy = recordings.positions(looks)
     bends, misfit_m = _bent(factor * stations.under + shift, xy, _rounding_m(recordings, stations.clock))
     away = abs(plants.xy @ [1, 1j] - stations.under.mean()) if len(plants) else stations.height
-    swing_m = min(metres * np.median(away), ERRORS.bending_m) * np.hypot(heading[1], weighed.error) / np.sqrt(2)
+    swing_m = min(metres * np.median(away), ERRORS.bending_m) * np.hypot(heading[1], weighed.worst / 2) / np.sqrt(2)
     error_m = float(np.linalg.norm([shift_error_m, swing_m, misfit_m]))
     log.info(
         "Stretch %d is placed within %.1f m: shift %.1f, swing %.1f, misfit %.1f",
@@ -88,12 +85,27 @@ def fitted(
     return Stretch(looks, len(plants), rows, weighed, transforms, error_m, unmatched)
 
 
+def _track(fit: Fit | None) -> list[Source]:
+    if fit is None or fit.errors[0] > LIMITS.useless_track:
+        return []
+    return [Source(scale.TRACK, abs(fit.factor), float(np.hypot(fit.errors[0], ERRORS.map_scale)), TRUST.track)]
+
+
+def _rows(rows: float | None, stated: Stated, main: Stretch | None) -> Source | None:
+    if rows and stated.row_spacing_m:
+        return Source(scale.ROWS, stated.row_spacing_m / rows, ERRORS.row_spacing, TRUST.row_spacing)
+    if rows and main and main.rows and main.scale and main.scale.sure:
+        error = float(np.hypot(ERRORS.likeness, main.scale.error))
+        return Source(scale.LIKENESS, main.rows * main.scale.metres / rows, error, TRUST.likeness)
+    return None
+
+
 def _heights(
     field_map: FieldMap, looks: np.ndarray, widths: np.ndarray, recordings: Recordings, stated: Stated
 ) -> list[Source]:
-    views, over_crop = field_map.views, recordings.stations.height[looks]
+    over_crop = recordings.stations.height[looks]
     over_soil = over_crop + (PLANT_HEIGHT * np.median(widths) if len(widths) else 0)
-    slope = np.median(np.arccos((views.normal[looks] * views.down[looks]).sum(1).clip(-1, 1)))
+    slope = abs(recordings.stations.uphill[looks].mean())
     given = scale.by_height(scale.GIVEN, np.full(len(looks), stated.height_m or np.nan), over_crop)
     recorded = scale.by_height(scale.RECORDED, recordings.recorded(looks, "height_m")[:, 0], over_soil, float(slope))
     return [each for each in (given, recorded) if each]
@@ -132,6 +144,7 @@ def _bent(under: np.ndarray, xy: np.ndarray, rounding_m: float) -> tuple[np.ndar
     nearness = np.exp(-0.5 * (abs(under[:, None] - under[known]) / ERRORS.bending_m) ** 2) + 1e-9
     weights = nearness / (1 + (abs(misses) / STRAY_M) ** 4)
     bends = weights @ misses / weights.sum(1)
-    bends -= bends.mean()
+    if rounding_m > gps.COARSE_M:  # the fit's shift is the better one, as it comes from the lines between cells
+        bends -= bends.mean()
     left_m = np.quantile(abs(misses - bends[known]), 0.6) - rounding_m
     return bends, float(np.sqrt(max(max(left_m, 0) ** 2 / 2 - ERRORS.gps_wander_m**2, 0)))

@@ -11,9 +11,10 @@ import numpy as np
 
 from tobaccostream.mapping.earth import fitting, scale
 from tobaccostream.mapping.earth.fitting import Fit
-from tobaccostream.mapping.earth.gps import STALE_M, Track
+from tobaccostream.mapping.earth.gps import FRESH_M, Track
 from tobaccostream.mapping.earth.settings import ERRORS, LIMITS
 from tobaccostream.mapping.earth.stations import Stations
+from tobaccostream.sources.telemetry import COLUMNS
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +28,7 @@ class Search:
     most_starts: int = 3000
     looks: int = 30  # to judge a story by
     finalists: int = 8  # stories that get the full fit
+    handicap: float = 2  # on the misfit of another speed, in choosing them
     cut: float = 5  # for each end at which the video and the telemetry part
     other_speed: float = 7
     other_height: float = 3  # for a scale that the recorded height does not bear out
@@ -34,9 +36,11 @@ class Search:
     rival: float = 4  # a story that costs less than this more than the best may be the true one
     rival_m: float = 2  # and matters if it puts the cameras this far from the best one's
     flown_on_m: float = 1.2  # after the last look: any more would have given another look
-    overrun_s: float = 1.5  # by which a video may outlast its last cue
+    overrun_s: float = 0.3  # by which a whole video's ends may differ from its telemetry's
     covered: float = 0.7  # the least share of the looks that a story must find telemetry for
-    shape_m: float = 1  # a track that strays less from a straight line at one speed has no shape
+    shape_m: float = 2  # a track that strays less from a straight line at one speed has no turn
+    leg: float = 1  # in heights: corners closer than this belong to one turn
+    coincidences: float = 2  # that prove an edited video to belong to its telemetry
     moving: float = 0.1  # in heights: cameras that spread less are a hover
     strained: float = 1.5  # misses this many times too large call for a search
     foreign: float = 0.25  # share of the track's spread, by which another flight's misses it
@@ -62,7 +66,9 @@ class Timing:
     def applied(self, track: Track) -> Track:
         """Return the track on the video's clock."""
         lag_s = ERRORS.found_lag_s if self.edited else ERRORS.lag_s
-        return replace(track, time_s=(track.time_s - self.start_s) / self.speed, lag_s=lag_s / self.speed)
+        return replace(
+            track, time_s=(track.time_s - self.start_s) / self.speed, lag_s=lag_s / self.speed, speed=self.speed
+        )
 
 
 @dataclass(frozen=True)
@@ -81,6 +87,8 @@ class Clip:
 class Story:
     timing: Timing
     fit: Fit
+    cuts: int  # ends at which the video and the telemetry part
+    height_agrees: bool
     odds: float  # its cost, apart from the misfit
 
 
@@ -113,24 +121,37 @@ def find(clip: Clip) -> Timing | None:
         return None
     rivals = [story for story, cost in zip(stories, costs) if cost < costs.min() + SEARCH.rival]
     alone = all(_apart_m(clip, best, rival) < SEARCH.rival_m for rival in rivals)
-    borne_out = best.odds < 2 * SEARCH.cut + SEARCH.other_height + 1 and best.fit.strain < SEARCH.strained
-    return replace(best.timing, certain=alone and borne_out and _has_shape(clip.stations, best.fit))
+    proven = best.fit.strain < SEARCH.strained and _coincidences(clip, best) >= SEARCH.coincidences
+    return replace(best.timing, certain=alone and proven)
 
 
 def _story(clip: Clip, timing: Timing) -> Story | None:
     fit = fitting.fit(timing.applied(clip.track).readings(clip.stations, SEARCH.looks))
     if fit is None:
         return None
-    odds = SEARCH.cut * ((timing.start_s != 0) + _ends_apart(clip, timing)) + SEARCH.other_speed * (timing.speed != 1)
-    metres, error = max(abs(fit.factor), 1e-9), fit.errors[0]
-    heights_m = np.interp(timing.start_s + timing.speed * clip.stations.time_s, *clip.records[:, [0, 3]].T)
+    cuts = (timing.start_s != 0) + _ends_apart(clip, timing)
+    metres, error = max(abs(fit.factor), 1e-9), min(fit.errors[0], LIMITS.confirming)
+    times = timing.start_s + timing.speed * clip.stations.time_s
+    heights_m = np.interp(times, clip.records[:, 0], clip.records[:, COLUMNS.index("height_m")])
     height = scale.by_height(scale.RECORDED, heights_m, clip.stations.height)
-    if height and not height.agrees_with(metres, min(error, LIMITS.confirming)):
-        odds += SEARCH.other_height
-        odds += SEARCH.odd_scale * (
-            not clip.track.coarse and bool(clip.rows and not scale.plausible(clip.rows * metres))
-        )
-    return Story(timing, fit, odds)
+    height_agrees = bool(height and height.error < LIMITS.confirming and height.agrees_with(metres, error))
+
+    odds = SEARCH.cut * cuts + SEARCH.other_speed * (timing.speed != 1)
+    if not height_agrees:
+        odd = clip.rows and not clip.track.coarse and not scale.plausible(clip.rows * metres)
+        odds += SEARCH.other_height + SEARCH.odd_scale * bool(odd)
+    return Story(timing, fit, cuts, height_agrees, odds)
+
+
+def _coincidences(clip: Clip, story: Story) -> float:
+    """Count what agrees that another flight's telemetry would match only by chance.
+
+    Without a turn nothing is proven. One turn is like any other, so only further ones count. A speed that was
+    chosen to make the ends meet uses up one of them, and one from a short list uses up half.
+    """
+    turns = _turns(clip.stations, SEARCH.shape_m / max(abs(story.fit.factor), 1e-9))
+    chosen = 0 if story.timing.speed == 1 else 0.5 if story.timing.speed in SEARCH.speeds else 1
+    return (2 - story.cuts) + story.height_agrees + (turns - 1) - chosen if turns else 0
 
 
 def _misfit(fit: Fit, strain: float) -> float:
@@ -143,7 +164,8 @@ def _ends_apart(clip: Clip, timing: Timing) -> bool:
     end_s, track = timing.start_s + timing.speed * clip.end_s, clip.track
     left_s = clip.records[-1, 0] - end_s
     if left_s < 0 or track.coarse:
-        return bool(abs(left_s) > SEARCH.overrun_s)
+        cue_s = np.diff(clip.records[-10:, 0]).max(initial=0)
+        return bool(abs(left_s) > cue_s + SEARCH.overrun_s * max(timing.speed, 1))
     later = track.xy[track.time_s > end_s]
     return bool(abs(later - track.at(np.array([end_s]))[0]).max(initial=0) > SEARCH.flown_on_m)
 
@@ -164,14 +186,16 @@ def _candidates(clip: Clip) -> list[Timing]:
         starts = np.arange(first_s, latest_s, max(SEARCH.step_s, (latest_s - first_s) / SEARCH.most_starts))
         misses = _unlikeness(stations.under, *clip.track.at(starts[:, None] + speed * stations.time_s))
         dips = (misses <= np.r_[np.inf, misses[:-1]]) & (misses < np.r_[misses[1:], np.inf])
-        handicap = 1 if speed == 1 else 2
+        handicap = 1 if speed == 1 else SEARCH.handicap
         matched += [(handicap * miss, start, speed) for miss, start in zip(misses[dips], starts[dips])]
-    return simple + [Timing(float(start), speed) for _, start, speed in sorted(matched)[: SEARCH.finalists]]
+    found = simple + [Timing(float(start), speed) for _, start, speed in sorted(matched)[: SEARCH.finalists]]
+    snapped = (each if abs(each.start_s) > SEARCH.overrun_s else Timing(0, each.speed) for each in found)
+    return [each for each in dict.fromkeys(snapped) if each.edited]
 
 
 def _unlikeness(under: np.ndarray, xy: np.ndarray, error_m: np.ndarray) -> np.ndarray:
     """Return the share of each row of positions' variance that no turn, scale and shift of the cameras explains."""
-    known = error_m < STALE_M / 4
+    known = error_m < FRESH_M
     count = np.maximum(known.sum(1, keepdims=True), 1)
     ours, theirs = (known * (each - (known * each).sum(1, keepdims=True) / count) for each in (under, xy))
     explained = abs((ours.conj() * theirs).sum(1)) ** 2
@@ -187,9 +211,18 @@ def _foreign(fit: Fit, share: float) -> bool:
     return bool(np.quantile(beyond_m, 0.75) > max(share * spread_m, SEARCH.foreign_m))
 
 
-def _has_shape(stations: Stations, fit: Fit) -> bool:
-    line = np.polyval(np.polyfit(stations.time_s, stations.under, 1), stations.time_s)
-    return bool(abs(fit.factor) * (stations.under - line).std() > SEARCH.shape_m)
+def _turns(stations: Stations, tolerance: float) -> int:
+    """Count the changes of course or speed. The two corners at the end of a leg are one turn."""
+    corners, pieces = [], [(0, len(stations) - 1)]
+    while pieces:
+        first, last = pieces.pop()
+        steady = np.interp(stations.time_s[first:last], stations.time_s[[first, last]], stations.under[[first, last]])
+        strays = abs(stations.under[first:last] - steady)
+        if strays.max(initial=0) > tolerance:
+            corners.append(corner := first + int(strays.argmax()))
+            pieces += [(first, corner), (corner, last)]
+    where = stations.under[sorted(corners)]
+    return int(bool(corners) + (abs(np.diff(where)) > SEARCH.leg * np.median(stations.height)).sum())
 
 
 def _apart_m(clip: Clip, first: Story, second: Story) -> float:
