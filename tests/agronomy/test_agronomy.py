@@ -6,8 +6,9 @@ import pytest
 import shapely
 
 from tests.scenes import assessed, flown, mapped
-from tobaccostream.agronomy import assessment, corrections, rows
+from tobaccostream.agronomy import assessment, corrections, numbering, rows
 from tobaccostream.geometry.neighbours import Neighbours
+from tobaccostream.outputs import wording
 from tobaccostream.simulation import field, scoring, scripted
 from tobaccostream.simulation.flight import HOME, METRES_PER_DEGREE, Flight, Waypoint, legs
 
@@ -67,23 +68,18 @@ def test_rows_and_gaps_are_found_at_any_heading(seed):
     planting = field.plant((30, 30), seed, heading_deg=rng.uniform(0, 180), bend_m=seed, missing=0.04 + 0.04 * seed)
     found = rows.find(planting.plants)
     inner = planting.gaps[(abs(planting.gaps - 15) < 12).all(1)]
-    assert (Neighbours(found.gaps).nearest(inner)[0] < 0.22).mean() > 0.96
-    assert (Neighbours(planting.gaps).nearest(found.gaps)[0] < 0.22).mean() > 0.96
-    assert found.block.max() == 0
+    gaps = found.xy[found.empty]
+    assert (Neighbours(gaps).nearest(inner)[0] < 0.22).mean() > 0.96
+    assert (Neighbours(planting.gaps).nearest(gaps)[0] < 0.22).mean() > 0.96
+    numbered = numbering.in_walking_order(found)
+    assert numbered.planting.max() == 0
+    first, last = rows.ends_of(numbered.row)
+    middles = numbered.xy[(first + last) // 2][last - first > 30]
+    assert np.median(np.linalg.norm(np.diff(middles, axis=0), axis=1)) < 2
 
 
 def test_scattered_points_have_no_rows():
-    assert rows.find(np.random.default_rng(0).uniform(0, 20, (600, 2))) is None
-
-
-@pytest.mark.parametrize("slant", [0, 0.5])
-def test_a_path_is_no_gap_and_splits_blocks_but_a_dead_patch_is_one(slant):
-    xy = field.plant((30, 30), seed=1, heading_deg=0, missing=0).plants
-    path = abs(xy[:, 1] - 15 - slant * (xy[:, 0] - 15)) < 1.2
-    patch = (abs(xy - (8, 5)) < (1.6, 1.5)).all(1)
-    found = rows.find(xy[~path & ~patch])
-    assert len(found.gaps) == pytest.approx(patch.sum(), abs=2)
-    assert found.block.max() == 1
+    assert not any(len(rows.find(np.random.default_rng(n).uniform(0, 20, (30 * n, 2)))) for n in range(2, 30))
 
 
 def test_a_road_along_the_rows_is_not_planted_area():
@@ -108,6 +104,7 @@ def test_a_boundary_counts_each_plot_and_lists_the_neighbour_apart(placed):
 def test_a_ground_count_gives_the_papers_figures(placed):
     summary = assessed(placed, expected=2 * len(placed.plants)).summary
     assert (summary["relative_error"], summary["accuracy"]) == (-0.5, 0.5)
+    assert "accuracy" not in wording.closing(assessed(placed, expected=len(placed.plants) // 3).summary)
     json.dumps(summary, allow_nan=False)
 
 

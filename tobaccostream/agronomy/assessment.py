@@ -1,4 +1,4 @@
-"""From a placed map to a survey: gaps, plots and the figures of the summary."""
+"""From a placed map to a survey: gaps, bare areas, plots and the figures of the summary."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,60 +6,57 @@ from typing import Any
 import numpy as np
 import shapely
 
-from tobaccostream import geometry
-from tobaccostream.agronomy import conditions, corrections, plots, rows, trust
-from tobaccostream.geometry import boxes
-from tobaccostream.geometry.lattice import NONE
-from tobaccostream.geometry.neighbours import Neighbours
-from tobaccostream.mapping import earth
-from tobaccostream.records import FORMAT_VERSION, FieldMap, Gallery, Listed, Mark, Places, Run, Survey
+from tobaccostream.agronomy import census, conditions, cover, figures, ground, listing, plot_checks, trust
+from tobaccostream.agronomy.census import Census
+from tobaccostream.agronomy.layout import NOWHERE, Layout, lay_out
+from tobaccostream.agronomy.plot_checks import Checked
+from tobaccostream.mapping import cameras
+from tobaccostream.records import FORMAT_VERSION, FieldMap, Gallery, Listed, Mark, Run, Survey
+from tobaccostream.records.survey import Cover, Shape
 
 NOTHING_FOUND = "No tobacco plants were found. If there are some, fly lower, with the camera pointing down."
-SQUARE_METRES = {"ha": 10_000, "mu": 10_000 / 15, "acre": 4046.8564}
+NOTHING_TO_GO_BY = Mark(
+    "No plant was found in the whole flight, so nothing shows that the detector works on this footage. Check on the"
+    " map that the ground is bare.",
+    ("count", "stand"),
+)
+WORTH_A_NOTE = 1  # points of stand that hang on the areas in doubt
 
 
 def assess(counted: FieldMap, run: Run, gallery: Gallery | None = None) -> Survey:
-    field_map = replace(counted, plants=corrections.applied(counted.plants, run.corrections))
-    plants, found = field_map.plants, rows.find(field_map.plants.xy)
-    gaps, in_view = _gaps(field_map, found.gaps if found else np.empty((0, 2)))
-    places, is_plant = plants + gaps, np.arange(len(plants) + len(gaps)) < len(plants)
-    unknown = np.full(len(places), np.nan)
-    found = found or rows.Rows(gaps.xy, np.full(len(places), NONE), np.zeros(len(places), int), unknown, unknown)
+    return describe(lay_out(counted, run), run, gallery or Gallery())
 
-    marks, shapes = trust.marks(field_map, run, has_rows=bool((found.row != NONE).any())), []
-    if run.plots and field_map.origin:
-        shapes = plots.on_map(field_map, run.plots)
-        plot, names = plots.membership(shapes, places.xy), [name for name, _ in run.plots]
+
+def describe(layout: Layout, run: Run, gallery: Gallery) -> Survey:
+    taken = census.take(layout, run.corrections, gallery.cover)
+    is_plant, inside = taken.state == census.PLANTED, taken.spots.part >= 0
+    field_map = replace(layout.field_map, plants=taken.places[is_plant])
+
+    # Figures, for each plot or block and for the whole.
+    checked = plot_checks.of_plots(layout, taken)
+    marks, notes = plot_checks.of_the_unplaced(taken)
+    marks = [*trust.marks(field_map, run, has_rows=bool(len(layout.crop.rows))), *layout.marks, *marks]
+    marks += [NOTHING_TO_GO_BY] if layout.plots and not is_plant.any() else []
+    whole = figures.of(layout, taken, inside, taken.bare, sum(each.unseen for each in checked), run.contract_m)
+    if layout.plots:
+        parts, own_marks = _plots(layout, taken, run, checked, marks, gallery.cover)
     else:
-        plot, names = found.block, [f"Block {n}" for n in range(1, found.block.max(initial=-1) + 2)]
-        if run.plots:
-            marks.append(Mark("The boundary was not applied, because the flight could not be placed on the earth."))
-    valid = np.r_[np.ones(len(plants), bool), in_view]
-    inside = valid & (plot != plots.OUTSIDE)
-    row = np.zeros(len(places), int)
-    row[inside] = np.unique(np.r_[NONE, found.row[inside]], return_inverse=True)[1][1:]
-    degrees = earth.degrees_of(field_map, places)
-    ground = np.where(found.row != NONE, found.step * found.apart, 0)
-    listed = Listed(**vars(places), degrees=degrees, row=row, plot=np.array([*names, ""], object)[plot], ground=ground)
+        parts, own_marks = _blocks(layout, taken, run), _green_marks(taken, inside, taken.bare, gallery.cover, "")
+    marks += own_marks
+    if whole["bare_places_in_doubt"] and whole["stand_percent"] - whole["stand_if_lost_percent"] >= WORTH_A_NOTE:
+        notes.append(
+            "Bare ground with room for {bare_places_in_doubt:,} plants may be a track or a loss. The stand is"
+            " {stand_percent}% if it is a track, and {stand_if_lost_percent}% if it is a loss. Say which in the review,"
+            " or give the boundary.".format(**whole)
+        )
 
-    in_metres = field_map.scale_from is not None
-    seen = plots.ground_seen(field_map) if in_metres else None
-    parts = []
-    for number, name in enumerate(names):
-        parts.append({"name": name, **_figures(places, is_plant, found, inside & (plot == number), in_metres)})
-        if shapes:
-            missed = 1 - shapes[number].intersection(seen).area / shapes[number].area
-            parts[-1] |= {"area_ha": round(shapes[number].area / 1e4, 4), "missed_share": round(max(missed, 0), 3)}
-            lat, lon = (
-                earth.to_degrees(field_map, shapely.get_coordinates(shapes[number].centroid))[0].round(6).tolist()
-            )
-            parts[-1] |= {"lat": lat, "lon": lon, "attributes": run.plot_attributes.get(name, {"name": name})}
-            parts[-1] |= trust.verdict(trust.marks(field_map, run, True)) if missed <= 0.02 else {"reliable": False}
-            if missed > 0.02:
-                marks.append(Mark(f"The flight missed {missed:.0%} of the plot {name}. Fly all of it."))
-    whole = _figures(places, is_plant, found, inside, in_metres)
-    per_row = [np.bincount(row[inside & kind], minlength=row.max(initial=0) + 1)[1:] for kind in (is_plant, ~is_plant)]
+    # Lists.
+    names = [part["name"] for part in parts]
+    listed = listing.places(layout, taken, names, [index for each in checked for index in each.in_doubt])
+    plants, gaps = listed[inside & is_plant], listed[inside & (taken.state == census.MISSING)]
+    rows, areas = listing.rows(field_map, plants, gaps), listing.bare_areas(layout, taken, names)
     error = (whole["count"] - run.expected) / run.expected if run.expected else None
+    notes = [*run.warnings, *run.boundary_notes, *layout.notes, *notes, *field_map.notes]
     summary = {
         "format_version": FORMAT_VERSION,
         "count": whole["count"],
@@ -67,22 +64,24 @@ def assess(counted: FieldMap, run: Run, gallery: Gallery | None = None) -> Surve
         **trust.verdict(marks),
         "possible_doubles": field_map.possible_doubles,
         "stretches": trust.stretches(field_map),
-        "warnings": [*(mark.reason for mark in marks), *run.warnings, *run.boundary_notes, *field_map.notes]
-        + ([] if len(plants) else [NOTHING_FOUND]),
+        "warnings": [*(mark.reason for mark in marks), *notes, *([] if is_plant.any() else [NOTHING_FOUND])],
         **whole,
-        "area_covered_ha": round(seen.area / 1e4, 4) if seen else None,
+        "area_covered_ha": round(layout.seen.area / 1e4, 4) if field_map.scale_from else None,
         "scale_from": field_map.scale_from,
         "scale_error": field_map.scale_error,
         "on_earth": field_map.origin is not None,
+        **listing.position(field_map, np.median(plants.xy, axis=0) if len(plants) else np.zeros(2)),
         "position_error_m": field_map.position_error_m,
-        "plants_outside": int((is_plant & ~inside).sum()) if shapes else None,
+        "plants_outside": int((is_plant & ~inside & (taken.spots.part != NOWHERE)).sum()) if layout.plots else None,
+        "plants_in_doubt": int(listed.in_doubt.sum()) if layout.plots else None,
         "expected": run.expected,
         "relative_error": None if error is None else round(error, 4),
-        "accuracy": None if error is None else round(1 - abs(error), 4),
-        "plots": parts if shapes else [],
-        "blocks": [] if shapes else parts,
-        "rows": [{"row": n, "count": int(c), "missing_plants": int(m)} for n, (c, m) in enumerate(zip(*per_row), 1)],
-        "conditions": conditions.table(field_map),
+        "accuracy": None if error is None else round(max(1 - abs(error), 0), 4),
+        "plots": parts if layout.plots else [],
+        "blocks": [] if layout.plots else parts,
+        "bare_areas": [each.facts for each in areas],
+        "rows": listing.row_totals(plants, gaps),
+        "conditions": _conditions(layout, plants),
         "corrections": [{key: each[key] for key in ("action", "id", "at")} for each in run.corrections],
         "flown_at": run.flown_at,
         "counted_at": run.counted_at,
@@ -92,54 +91,58 @@ def assess(counted: FieldMap, run: Run, gallery: Gallery | None = None) -> Surve
         "device": run.device,
         "seconds": run.seconds,
     }
-    kept, empty, beyond = listed[inside & is_plant], listed[inside & ~is_plant], listed[is_plant & ~inside]
-    return Survey(counted, run, kept, empty, beyond, plots.outlines(shapes), summary, gallery or Gallery())
+    plots = tuple(Shape(plot.outline, facts) for plot, facts in zip(layout.plots, parts))
+    outside, green = listed[is_plant & ~inside], listed[inside & (taken.state == census.GREEN)]
+    return Survey(layout.field_map, run, plants, gaps, outside, green, plots, rows, areas, summary, gallery)
 
 
-def _figures(
-    places: Places, is_plant: np.ndarray, found: rows.Rows, own: np.ndarray, in_metres: bool
-) -> dict[str, Any]:
-    """Describe some of the places. The planted area is their rows' ground alone, a step by a row's width each."""
-    count, missing, inline = int((own & is_plant).sum()), int((own & ~is_plant).sum()), own & (found.row != NONE)
-    has_rows = bool(inline.any())
-    area = float((found.step * found.apart)[inline].sum()) if has_rows and in_metres else None
-    widths = places.diameter[own & is_plant]
-
-    def metres(values: np.ndarray, statistic: Any = np.mean) -> float | None:
-        return round(float(statistic(values)), 3) if in_metres and len(values) else None
-
-    return {
-        "count": count,
-        "missing_plants": missing if has_rows else None,
-        "stand_percent": round(100 * count / (count + missing), 1) if has_rows else None,
-        "row_count": len(np.unique(found.row[inline])) if has_rows else None,
-        **{f"plants_per_{unit}": round(count / area * m2) if area else None for unit, m2 in SQUARE_METRES.items()},
-        "planted_area_ha": round(area / 1e4, 4) if area else None,
-        "row_spacing_m": metres(found.apart[inline]),
-        "plant_spacing_m": metres(found.step[inline]),
-        "plant_width_m": metres(widths),
-        "plant_width_sd_m": metres(widths, np.std),
-        "plant_width_cv": round(float(widths.std() / widths.mean()), 3) if len(widths) else None,
-    }
+def _blocks(layout: Layout, taken: Census, run: Run) -> list[dict[str, Any]]:
+    parts = []
+    for number in range(taken.spots.part.max(initial=-1) + 1):
+        bare = [each for each in taken.bare if each.area.part == number and each.kind != census.IN_DOUBT]
+        own = figures.of(layout, taken, taken.spots.part == number, bare, 0, run.contract_m)
+        parts.append({"name": f"Block {number + 1}", **own})
+    return parts
 
 
-def _gaps(field_map: FieldMap, xy: np.ndarray) -> tuple[Places, np.ndarray]:
-    """Return the empty places, each in the look that shows it best, and whether any look shows it at all."""
-    plants, count = field_map.plants, len(xy)
-    near = Neighbours(plants.xy).nearest(xy, 8)[1]
-    diameter = np.median(plants.diameter[near], axis=1) if count else np.empty(0)
-    looks, from_map = plants.look[near], np.linalg.inv(field_map.views.to_map)
+def _plots(
+    layout: Layout, taken: Census, run: Run, checked: list[Checked], shared: list[Mark], seen: Cover
+) -> tuple[list[dict[str, Any]], list[Mark]]:
+    """Return each plot's figures, and the marks that are one plot's alone."""
+    parts, marks = [], []
+    for number, (plot, check) in enumerate(zip(layout.plots, checked)):
+        is_own, bare = taken.spots.part == number, [each for each in taken.bare if each.area.part == number]
+        own_marks = check.marks + _green_marks(taken, is_own, bare, seen, f" in {plot.name}")
+        own = figures.of(layout, taken, is_own, bare, check.unseen, run.contract_m)
+        if own["stand_percent"] is None and own["count"] and not plot.is_farm:
+            reason = f"The plants of {plot.name} show no rows, so its losses are not known."
+            own_marks.append(Mark(f"{reason} If few are left, give the row and plant spacings.", ("stand",)))
+        middle = shapely.get_coordinates(plot.outline.representative_point())[0] - plot.fit.shift
+        parts.append(
+            {"name": plot.name, "attributes": run.plot_attributes.get(plot.name, {"name": plot.name})}
+            | listing.position(layout.field_map, middle)
+            | own
+            | check.facts
+            | trust.verdict(shared + own_marks)
+        )
+        marks += [] if plot.is_farm and not own["count"] else own_marks  # its fields may be flown one at a time
+    return parts, marks
 
-    def in_looks(places: np.ndarray) -> np.ndarray:
-        lifted = np.einsum("nkij,nkj->nki", from_map[looks][..., :2], places) + from_map[looks][..., 2]
-        return lifted[..., :2] / lifted[..., 2:].clip(1e-9)
 
-    # Measured from a neighbour's own box, so that the bends of hill and lens cancel.
-    pixels = boxes.centres(plants.box)[near] + in_looks(np.repeat(xy[:, None], 8, 1)) - in_looks(plants.xy[near])
-    sizes = field_map.sizes[looks]
-    depth = geometry.margin(pixels, np.moveaxis(sizes, -1, 0))
-    best = np.arange(count), np.minimum(depth, 40).argmax(1)
-    side = np.median(boxes.diameters(plants.box)[near], axis=1) if count else np.empty(0)
-    box = boxes.from_centres(pixels[best], side[:, None])
-    gaps = Places(np.arange(1, count + 1), looks[best], box, np.zeros(count), np.zeros(count, int), xy, diameter)
-    return gaps, depth[best] > 0
+def _green_marks(taken: Census, is_own: np.ndarray, bare: list[census.Bare], seen: Cover, where: str) -> list[Mark]:
+    count, gaps, green, _ = np.bincount(taken.state[is_own], minlength=4).tolist()
+    overgrown = sum(each.places or 0 for each in bare if each.kind == census.OVERGROWN)
+    return cover.marks(seen, count, gaps, green, overgrown, where)
+
+
+def _conditions(layout: Layout, plants: Listed) -> list[dict[str, Any]]:
+    """Return the conditions of the counted plants, leaving out the looks that show only a neighbour's."""
+    field_map = replace(layout.field_map, plants=plants)
+    if layout.plots:
+        plots = shapely.union_all([plot.outline for plot in layout.plots])
+        shown = shapely.intersects(ground.outlines_of(cameras.footprints(field_map)), plots)
+        shown[plants.look] = True
+        shots = tuple(shot for shot, is_shown in zip(field_map.shots, shown) if is_shown)
+        plants = replace(plants, look=np.cumsum(shown)[plants.look] - 1)
+        field_map = replace(field_map, shots=shots, views=field_map.views[shown], plants=plants)
+    return [row for row in conditions.table(field_map) if row["plants"]] if len(plants) else []

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
+import shapely
 
 from tobaccostream.errors import InputError
 from tobaccostream.records import Places, Run, Survey
@@ -21,9 +22,27 @@ def filling(survey: Survey, gap_id: int) -> Run:
     gap = survey.gaps[survey.gaps.id == gap_id]
     if not len(gap):
         raise InputError(f"There is no gap {gap_id}.")
-    new_id = max([int(survey.field_map.plants.id.max(initial=0)), *(each["id"] for each in survey.run.corrections)]) + 1
+    added = (each["id"] for each in survey.run.corrections if each["action"] == "add")
+    new_id = max([int(survey.field_map.plants.id.max(initial=0)), *added]) + 1
     place = {name: getattr(gap, name)[0].tolist() for name in ("look", "box", "xy", "diameter")}
     return _with(survey.run, {"action": "add", "id": new_id, **place})
+
+
+def marking_track(survey: Survey, area_id: int) -> Run:
+    """Return the run with a bare area taken as never planted."""
+    return _marking(survey, area_id, "track")
+
+
+def marking_loss(survey: Survey, area_id: int) -> Run:
+    return _marking(survey, area_id, "loss")
+
+
+def _marking(survey: Survey, area_id: int, kind: str) -> Run:
+    for area in survey.bare_areas:
+        if area.facts["id"] == area_id:
+            deepest = shapely.get_coordinates(shapely.maximum_inscribed_circle(area.geometry))[0]
+            return _with(survey.run, {"action": kind, "id": int(area_id), "xy": deepest.tolist()})
+    raise InputError(f"There is no bare area {area_id}.")
 
 
 def undoing(survey: Survey) -> Run:
@@ -38,4 +57,8 @@ def _with(run: Run, correction: dict[str, Any]) -> Run:
 def applied(plants: Places, corrections: list[dict[str, Any]]) -> Places:
     if added := [each | {"confidence": 1.0, "sightings": 0} for each in corrections if each["action"] == "add"]:
         plants += Places(**{name: np.array([each[name] for each in added]) for name in vars(plants)})
-    return plants[~np.isin(plants.id, [each["id"] for each in corrections if each["action"] == "reject"])]
+    return plants[~np.isin(plants.id, rejected(corrections))]
+
+
+def rejected(corrections: list[dict[str, Any]]) -> list[int]:
+    return [each["id"] for each in corrections if each["action"] == "reject"]

@@ -1,33 +1,134 @@
-"""Lay a boundary's plots over the map."""
+"""Lay a boundary's plots over the map, and say which plant is whose."""
 
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import shapely
+from shapely.affinity import translate
 
+from tobaccostream.agronomy import ground, outline_fit
+from tobaccostream.geometry import neighbours
+from tobaccostream.geometry.neighbours import Neighbours
 from tobaccostream.mapping import cameras, earth
 from tobaccostream.records import FieldMap
 
 OUTSIDE = -1
+NEAR_DEGREES = 0.1  # plots further from the flight are not even put on its map
+INSIDE_ANOTHER = 0.8  # share of a plot that lies in a larger one, which is then a farm's outline
+TOUCHING_M = 1.0  # plots this close move together, so that no plant falls between them
+GLIMPSED, NEARLY_ALL = 1 / 3, 0.9  # shares of a plot seen, with and without the drone having been over it
+FRINGE_M = 1.0  # plants this far over the line are the plot's, if its crop ends with them
+IN_DOUBT = 0.1  # chance of being on the other side of the line
 
 
-def on_map(field_map: FieldMap, plots: list[tuple[str, str]]) -> list[shapely.Geometry]:
+@dataclass(frozen=True)
+class Laid:
+    """A plot on the map."""
+
+    name: str
+    outline: shapely.Geometry  # as moved to fit the crop
+    own: shapely.Geometry  # without the plots that have the first claim
+    is_farm: bool  # other plots lie inside it, so the ground between them was not meant to be planted
+    headland_m: float
+    fit: outline_fit.Fit
+
+
+def on_map(field_map: FieldMap, plots: list[tuple[str, str]]) -> dict[str, shapely.Geometry]:
+    """Return the plots of the flight's district, by name."""
     assert field_map.origin is not None
-    project = partial(earth.to_metres, field_map.origin)
-    return [shapely.make_valid(shapely.transform(shapely.from_wkt(wkt), project)) for _, wkt in plots]
+    shapes = shapely.from_wkt([wkt for _, wkt in plots])
+    near = np.flatnonzero(shapely.distance(shapes, shapely.Point(field_map.origin[::-1])) < NEAR_DEGREES)
+    shapes = shapely.transform(shapes[near], partial(earth.to_metres, field_map.origin)) if len(near) else []
+    return {plots[index][0]: ground.polygons(shapely.make_valid(shape)) for index, shape in zip(near, shapes)}
 
 
-def membership(shapes: list[shapely.Geometry], xy: np.ndarray) -> np.ndarray:
-    """Return each place's plot, or OUTSIDE. Where plots overlap, the first has it, so nothing is counted twice."""
-    plot = np.full(len(xy), len(shapes))
-    shape, place = shapely.STRtree(shapely.points(xy)).query(shapes, predicate="intersects")
-    np.minimum.at(plot, place, shape)
-    return np.where(plot < len(shapes), plot, OUTSIDE)
+def surveyed(field_map: FieldMap, shapes: dict[str, shapely.Geometry], seen: shapely.Geometry) -> tuple[list[str], ...]:
+    """Return the plots that the flight was for, and the neighbours' that it only glimpsed."""
+    shares = {name: each.intersection(seen).area / each.area for name, each in shapes.items() if seen.intersects(each)}
+    under = cameras.stations(field_map)[0][field_map.views.placed]
+    flown = [
+        name
+        for name, share in shares.items()
+        if share > (GLIMPSED if shapely.contains_xy(shapes[name], under.real, under.imag).any() else NEARLY_ALL)
+        or share * shapes[name].area > GLIMPSED * seen.area
+    ]
+    flown = flown or [name for name, share in shares.items() if share > 0.02]
+    return flown, [name for name in shares if name not in flown]
 
 
-def ground_seen(field_map: FieldMap) -> shapely.Geometry:
-    return shapely.union_all(shapely.convex_hull(shapely.multipoints(cameras.footprints(field_map))))
+def laid(
+    shapes: dict[str, shapely.Geometry],
+    names: list[str],
+    crop: shapely.Geometry,
+    seen: shapely.Geometry,
+    gps_error_m: float | None,
+) -> list[Laid]:
+    """Fit the named plots to the crop. Where they overlap, an inner one has the first claim, then the earlier."""
+    drawn, everyone = np.array([shapes[name] for name in names]), np.array(list(shapes.values()))
+    outer, inner = shapely.STRtree(everyone).query(drawn, predicate="intersects")
+    shared, sizes = shapely.area(shapely.intersection(drawn[outer], everyone[inner])), shapely.area(everyone[inner])
+    holds = (shared > INSIDE_ANOTHER * sizes) & (sizes < INSIDE_ANOTHER * shapely.area(drawn[outer]))
+    held = np.bincount(outer[holds], minlength=len(names))
+
+    shapely.prepare([crop, seen])
+    margins = [outline_fit.Margins(shape, crop, seen) for shape in drawn]
+    one, other = shapely.STRtree(drawn).query(drawn, predicate="dwithin", distance=TOUCHING_M)
+    group = neighbours.components(len(names), one, other)
+    members = [[margins[index] for index in np.flatnonzero(group == number)] for number in range(group.max() + 1)]
+    together = (shapely.union_all(ground.grown(drawn[group == n], TOUCHING_M / 2)) for n in range(len(members)))
+    lengths = [ground.grown(each, -TOUCHING_M / 2).boundary.intersection(seen).length for each in together]
+    fits = outline_fit.fit(members, lengths, gps_error_m)
+    moved = np.array([translate(shape, *fits[number].shift) for shape, number in zip(drawn, group)])
+
+    claim, plots = held * len(names) + np.arange(len(names)), []
+    for index, name in enumerate(names):
+        fit = fits[group[index]]
+        before = moved[other[(one == index) & (claim[other] < claim[index])]]
+        glimpsed = [translate(each, *fit.shift) for each in everyone[inner[holds & (outer == index)]]]
+        own = ground.polygons(moved[index].difference(shapely.union_all([*before, *glimpsed, shapely.Polygon()])))
+        plots.append(Laid(name, moved[index], own, bool(held[index]), margins[index].headland(fit.shift), fit))
+    return plots
 
 
-def outlines(shapes: list[shapely.Geometry]) -> tuple[np.ndarray, ...]:
-    return tuple(shapely.get_coordinates(ring) for ring in shapely.get_rings(shapely.get_parts(shapes)))
+def membership(plots: list[Laid], xy: np.ndarray, block: np.ndarray, reach: float) -> np.ndarray:
+    """Return each place's plot, or OUTSIDE. `reach` is the furthest that the next row of one crop can be."""
+    plot, points = np.full(len(xy), OUTSIDE), shapely.STRtree(shapely.points(xy))
+    shape, place = points.query([each.own for each in plots], predicate="intersects")
+    plot[place] = shape
+
+    # A line drawn tight round a crop cuts off some of its edge. That is no neighbour's, unless the crop goes on.
+    is_free = np.isin(plot, [OUTSIDE, *(number for number, each in enumerate(plots) if each.is_farm)])
+    fields = np.array([number for number, each in enumerate(plots) if not each.is_farm], int)
+    outlines = [plots[number].outline for number in fields]
+    free = np.flatnonzero(is_free)
+    if not len(fields) or not len(free):
+        return plot
+    close, field = shapely.STRtree(outlines).query_nearest(points.geometries[free], FRINGE_M, all_matches=False)
+    fringe, beyond = free[close], np.delete(free, close)
+    distance, near = Neighbours(xy[beyond]).nearest(xy[fringe], 2)
+    goes_on = ((distance < reach + FRINGE_M / 2) & (np.append(block[beyond], -1)[near] == block[fringe, None])).all(1)
+    plot[fringe[~goes_on]] = fields[field[~goes_on]]
+    return plot
+
+
+def doubt(plot: Laid, xy: np.ndarray, is_own: np.ndarray, block: np.ndarray, reach: float) -> tuple[np.ndarray, float]:
+    """Return the plants that may be on the other side of the line, and the standard error that gives the count.
+
+    Only where another's crop adjoins is there any doubt.
+    """
+    moves = plot.fit.draws - plot.fit.shift
+    farthest = np.linalg.norm(moves, axis=1).max() + reach
+    near = np.flatnonzero(shapely.contains_xy(plot.outline.boundary.buffer(farthest), xy))
+    adjoins = np.zeros(len(near), bool)
+    for side in (is_own[near], ~is_own[near]):
+        across = near[~side]
+        distance, other = Neighbours(xy[across]).nearest(xy[near[side]], 2)
+        adjoins[side] = ((distance < farthest) & (np.append(block[across], -1)[other] == block[near[side], None])).all(
+            1
+        )
+    near = near[adjoins]
+    shapely.prepare(plot.own)
+    inside = np.array([shapely.contains_xy(plot.own, xy[near] - move) for move in moves])
+    changes = inside.astype(int) - shapely.contains_xy(plot.own, xy[near])
+    return near[abs(changes).mean(0) >= IN_DOUBT], float(np.sqrt(np.mean(changes.sum(1) ** 2)))

@@ -1,141 +1,186 @@
-"""Rows, straight or curved, and the empty planting places in them."""
+"""Rows, straight or curved, as lines of planting places."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tobaccostream.agronomy import pattern
+from tobaccostream.agronomy.pattern import Pattern
 from tobaccostream.geometry import lattice, neighbours
 from tobaccostream.geometry.lattice import NONE
 from tobaccostream.geometry.neighbours import Neighbours
 
-LEAST_PLANTS = 12
-LEAST_IN_ROWS = 0.7  # share of the plants that must have a neighbour in line, or there are no rows
-LONGEST_GAP = 25  # steps; a longer break ends the row
-PATH_ROWS = 5  # a break that runs across this many rows is a path
+SHORTEST_ROW = 3  # plants
+LONGEST_BREAK = 25  # row spacings; a longer one ends the row
+SHORT_BREAK = 6  # places; a row goes on beyond a longer one only in the same pattern
+SAME_WAY = np.cos(np.radians(20))
+SAME_STEP = 1.2  # the ratio of two steps
+OFF_LINE = 0.55  # steps by which a plant may miss its place
+ENDS_SEARCHED = 128  # for the end that continues a row
+MOST_LOST_AT_AN_END = 5  # places; more is a notch in the field's edge
+RARE_END = 0.005  # and so is a loss that is rarer than this
+THIN = 0.2  # the loss from which so many rows are short that only the longest show where the field ends
 
 
 @dataclass(frozen=True)
-class Rows:
-    """Arrays over the plants and then the gaps, so that both belong to a row and a block."""
+class Rows(Pattern):
+    """Planting places, row by row and in order along each. `direction` points to the next."""
 
-    gaps: np.ndarray
-    row: np.ndarray  # NONE for a plant outside any row
-    block: np.ndarray
-    step: np.ndarray  # along the row, at each place
-    apart: np.ndarray  # between rows, at each place
+    xy: np.ndarray
+    row: np.ndarray  # from 0
+    plant: np.ndarray  # the index of the plant that stands there, or NONE
+    planting: np.ndarray  # rows that lie side by side in one pattern share a number, once they are in walking order
+
+    @property
+    def empty(self) -> np.ndarray:
+        return self.plant == NONE
+
+    @property
+    def loss(self) -> float:
+        """The chance that the place after a plant is empty. A washout hardly raises it."""
+        breaks = int(np.sum(self.empty[1:] & ~self.empty[:-1]))
+        return float(np.clip(breaks / max(int(np.sum(~self.empty)), 1), 0.02, 0.9))
+
+    @property
+    def ground(self) -> np.ndarray:
+        return self.step * self.apart
 
 
-def find(plants: np.ndarray) -> Rows | None:
-    if len(plants) < LEAST_PLANTS:
-        return None
-    direction = lattice.row_directions(plants, 30)
-    nearest = float(np.median(neighbours.spacing(plants)))
-    first, second = _joined(lattice.row_neighbours(plants, direction, 0.45 * nearest, 12))
-    if len(first) < LEAST_IN_ROWS * len(plants) or np.median(abs(direction)) < 0.5:
-        return None
-    direction = _along_links(plants, direction, first, second, nearest)
-    apart = lattice.row_spacing(plants, direction, nearest)
-    if apart is None:
-        return None
-    usual = float(np.median(apart))
-    aside = min(0.3 * usual, 0.7 * nearest)
-    first, second = _joined(lattice.row_neighbours(plants, direction, aside, 12))
-    ends = np.flatnonzero(np.bincount(np.r_[first, second], minlength=len(plants)) < 2)
-    beside = lattice.row_neighbours(plants[ends], direction[ends], aside, 40)
-    more = ends[np.stack(_joined(beside))]
+def none() -> Rows:
+    nothing, no_index = np.empty(0), np.empty(0, int)
+    return Rows(np.empty(0, complex), nothing, nothing, np.empty((0, 2)), no_index, no_index, no_index)
+
+
+def find(plants: np.ndarray) -> Rows:
+    """Return the places from each row's first plant to its last."""
+    local = pattern.measure(plants)
+    if local is None:
+        return none()
+    first, second = _links(plants, local)
+    kept = _plausible(plants, local, first, second)
+    order, row = _walked(len(plants), first[kept], second[kept])
+    if not len(order):
+        return none()
+
+    goes_on = np.r_[row[1:] == row[:-1], False]
+    following = np.where(goes_on, np.roll(order, -1), order)
+    places = _missing(plants, local, order, following) + 1
+    link, share = _shares(places)
+    start, end, ahead = plants[order], plants[following], np.diff(plants[order] @ [1, 1j], append=0)
+    ahead = np.where(goes_on, ahead, np.roll(ahead, 1))
+    direction = local.direction[order] * np.where((ahead / local.direction[order]).real < 0, -1, 1)
+    xy = start[link] + share[:, None] * (end - start)[link]
+    owner = order[link]
+    standing = np.where(share, NONE, owner)
+    rows = Rows(direction[link], local.step[owner], local.apart[owner], xy, row[link], standing, row[link])
+
+    # A plant set a little off the line is in no link, but its place is not empty.
+    empty = np.flatnonzero(rows.empty)
+    loose = np.delete(np.arange(len(plants)), order)
+    place, plant = neighbours.assign(xy[empty], Neighbours(plants[loose]), OFF_LINE * rows.step[empty])
+    rows.plant[empty[place]] = loose[plant]
+    is_crowded = Neighbours(plants).nearest(xy[empty])[0][:, 0] < OFF_LINE * rows.step[empty]
+    return rows[np.delete(np.arange(len(rows)), empty[is_crowded & rows.empty[empty]])]
+
+
+def _links(plants: np.ndarray, local: Pattern) -> tuple[np.ndarray, np.ndarray]:
+    """Link each plant to the next in line, and then the ends of the pieces to each other."""
+    aside = np.minimum(0.3 * local.apart, 0.7 * local.step)
+    first, second = pattern.mutual(lattice.row_neighbours(plants, local.direction, aside, 12))
+    is_linked = np.zeros((len(plants), 2), bool)  # ahead, and behind
+    for own, other in ((first, second), (second, first)):
+        is_behind = ((plants[other] - plants[own]) @ [1, 1j] / local.direction[own]).real < 0
+        is_linked[own, is_behind.astype(int)] = True
+    ends = np.flatnonzero(~is_linked.all(1))
+    if len(ends) < 2:
+        return first, second
+    beside = lattice.row_neighbours(plants[ends], local.direction[ends], aside[ends], min(ENDS_SEARCHED, len(ends)))
+    more = ends[np.stack(pattern.mutual(np.where(is_linked[ends], NONE, beside)))]
     piece = neighbours.components(len(plants), first, second)
     first, second = np.hstack([[first, second], more[:, piece[more[0]] != piece[more[1]]]])
-
-    length = np.linalg.norm(plants[second] - plants[first], axis=1)
-    step = _local_step(plants, (plants[first] + plants[second]) / 2, length)
-    missing = np.maximum(np.floor(2 * length / (step[first] + step[second]) + 0.4).astype(int) - 1, 0)
-    links = np.bincount(np.r_[first, second])
-    stray = (missing >= 2) & (np.minimum(links[first], links[second]) == 1)  # a lone weed out on the headland
-    kept = (missing <= LONGEST_GAP) & ~stray
-    first, second, missing = first[kept], second[kept], missing[kept]
-    link = np.repeat(np.arange(len(first)), missing)
-    share = (np.arange(len(link)) - np.repeat(np.cumsum(missing) - missing, missing) + 1) / (missing[link] + 1)
-    gaps = plants[first[link]] + share[:, None] * (plants[second[link]] - plants[first[link]])
-
-    kept = np.ones(len(first), bool)
-    kept[link[Neighbours(plants).nearest(gaps)[0][:, 0] < 0.5 * step[first[link]]]] = False  # it passes over plants
-    kept[link[_on_paths(gaps, direction[first[link]], missing[link] * kept[link], usual)]] = False
-    gaps, owner = gaps[kept[link]], first[link[kept[link]]]
-    row = neighbours.components(len(plants), first[kept], second[kept])
-    row = np.where(np.bincount(row)[row] >= 3, row, NONE)
-    gaps, owner = gaps[row[owner] != NONE], owner[row[owner] != NONE]
-    everything, like = np.vstack([plants, gaps]), np.r_[np.arange(len(plants)), owner]
-    block = _blocks(everything, row[like], direction[like], usual)
-    return Rows(gaps, _in_order(row[like], block, everything, direction), block, step[like], apart[like])
+    return first, second
 
 
-def _joined(beside: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the pairs that chose each other."""
-    own, other = np.repeat(np.arange(len(beside)), 2), beside.ravel()
-    mutual = (other > own) & (beside[other] == own[:, None]).any(1)
-    return own[mutual], other[mutual]
+def _missing(plants: np.ndarray, local: Pattern, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    steps = 2 * np.linalg.norm(plants[second] - plants[first], axis=1) / (local.step[first] + local.step[second])
+    return np.maximum(np.floor(steps + 0.4).astype(int) - 1, 0)
 
 
-def _along_links(
-    plants: np.ndarray, direction: np.ndarray, first: np.ndarray, second: np.ndarray, nearest: float
-) -> np.ndarray:
-    """Sharpen the directions: along a row, the errors of successive links cancel."""
-    links = (plants[second] - plants[first]) @ [1, 1j]
-    doubled = links**2 / abs(links).clip(nearest / 10)
-    near = Neighbours((plants[first] + plants[second]) / 2).nearest(plants, min(24, len(first)))[1]
-    return np.exp(0.5j * np.angle(doubled[near].sum(1) + 1e-6 * direction**2))
+def _shares(parts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Cut links into so many parts each. Return each part's link, and how far along it the part starts."""
+    link = np.repeat(np.arange(len(parts)), parts)
+    return link, (np.arange(len(link)) - (np.cumsum(parts) - parts)[link]) / parts[link]
 
 
-def _local_step(plants: np.ndarray, middles: np.ndarray, length: np.ndarray) -> np.ndarray:
-    """Return the mean single step near each plant, leaving out the steps that span a gap."""
-    near = length[Neighbours(middles).nearest(plants, min(24, len(length)))[1]]
-    low = np.quantile(near, 0.35, axis=1, keepdims=True, method="lower")
-    single = (near < 1.55 * low) & (near > 0.55 * low)
-    return (near * single).sum(1) / single.sum(1).clip(1)
+def _plausible(plants: np.ndarray, local: Pattern, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Return which links run along one row, and not out to a weed, into another plot or over other plants."""
+    missing, chord = _missing(plants, local, first, second), plants[second] - plants[first]
+    links = np.bincount(np.r_[first, second], minlength=len(plants))
+    to_a_stray = (missing >= 2) & (np.minimum(links[first], links[second]) == 1)
+    same_way = abs((local.direction[first] / local.direction[second]).real) > SAME_WAY
+    same_step = abs(np.log(local.step[first] / local.step[second])) < np.log(SAME_STEP)
+    length = np.linalg.norm(chord, axis=1)
+    kept = ~to_a_stray & (length < LONGEST_BREAK * local.apart[first])
+    kept &= (same_way | (missing == 0)) & (same_step | (missing <= SHORT_BREAK))
+
+    link, share = _shares(np.where(kept & (missing >= 2), missing + 1, 0))
+    nearest = Neighbours(plants).nearest(plants[first[link]] + share[:, None] * chord[link])[0][:, 0]
+    to_own_end = np.minimum(share, 1 - share) * length[link]
+    passed_over = np.bincount(link, nearest < np.minimum(0.5 * local.apart[first[link]], 0.7 * to_own_end), len(first))
+    return kept & (passed_over <= missing / 3)
 
 
-def _on_paths(gaps: np.ndarray, direction: np.ndarray, missing: np.ndarray, apart: float) -> np.ndarray:
-    """Return the gaps in a band of wide breaks that crosses many rows and is much longer than it is wide."""
-    wide = np.flatnonzero(missing >= 2)
-    distance, near = Neighbours(gaps[wide]).nearest(gaps[wide], 12)
-    rows, columns = np.nonzero(distance < 1.35 * apart)
-    group = neighbours.components(len(wide), rows, near[rows, columns])
-    on_path = np.zeros(len(gaps), bool)
-    for number in np.flatnonzero(np.bincount(group) >= 2 * PATH_ROWS):
-        members = wide[group == number]
-        heading = np.exp(0.5j * np.angle((direction[members] ** 2).sum()))
-        across = ((gaps[members] @ [1, 1j]) / heading).imag
-        crossed = np.ptp(across) / apart + 1
-        breadth = np.median(missing[members]) * np.median(neighbours.spacing(gaps[members]))
-        on_path[members] = crossed >= PATH_ROWS - 0.5 and crossed * apart > 2.5 * breadth
-    return np.flatnonzero(on_path)
+def _walked(count: int, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the plants of each row from one end to the other, and their rows."""
+    linked: list[list[int]] = [[] for _ in range(count)]
+    for one, other in zip(first.tolist(), second.tolist()):
+        linked[one].append(other)
+        linked[other].append(one)
+    is_walked, rows = [False] * count, []
+    for start in sorted(range(count), key=lambda plant: len(linked[plant])):  # ends first; what is left is a ring
+        row, ahead = [], [] if is_walked[start] else [start]
+        while ahead:
+            row.append(ahead[0])
+            is_walked[ahead[0]] = True
+            ahead = [each for each in linked[ahead[0]] if not is_walked[each]]
+        if len(row) >= SHORTEST_ROW:
+            rows.append(row)
+    order = np.array([plant for row in rows for plant in row], int)
+    return order, np.repeat(np.arange(len(rows)), [len(row) for row in rows])
 
 
-def _blocks(places: np.ndarray, row: np.ndarray, direction: np.ndarray, apart: float) -> np.ndarray:
-    """Group rows that lie side by side, largest group first. A plant outside the rows joins the nearest."""
-    inline = np.flatnonzero(row != NONE)
-    if not len(inline):
-        return np.zeros(len(places), int)
-    index, where = Neighbours(places[inline]), places[inline] @ [1, 1j]
-    first, second = [], []
-    for way in (1, -1):
-        probe = where + way * 1j * direction[inline] * apart
-        distance, near = (each[:, 0] for each in index.nearest(np.c_[probe.real, probe.imag]))
-        first.append(row[inline][distance < (lattice.ROW_REACH - 1) * apart])
-        second.append(row[inline][near][distance < (lattice.ROW_REACH - 1) * apart])
-    group = neighbours.components(row.max() + 1, np.concatenate(first), np.concatenate(second))[row[inline]]
-    # A stub of a row is part of the block next to it, not a block of its own.
-    solid = np.bincount(group)[group] >= min(LEAST_PLANTS, np.bincount(group).max())
-    block = group[solid][Neighbours(places[inline][solid]).nearest(places)[1][:, 0]]
-    return np.argsort(np.argsort(-np.bincount(block), kind="stable"))[block]
+def ends_of(group: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return where each run of equal numbers starts, and where it ends."""
+    return np.flatnonzero(np.diff(group, prepend=-2)), np.flatnonzero(np.diff(group, append=-2))
 
 
-def _in_order(row: np.ndarray, block: np.ndarray, places: np.ndarray, direction: np.ndarray) -> np.ndarray:
-    """Number the rows from 0, block by block and from one side to the other."""
-    inline = row != NONE
-    _, first, member = np.unique(row[inline], return_index=True, return_inverse=True)
-    across = ((places[inline] @ [1, 1j]) * np.exp(-0.5j * np.angle((direction**2).sum()))).imag
-    order = np.lexsort((np.bincount(member, across) / np.bincount(member), block[inline][first]))
-    numbered = np.full(len(row), NONE)
-    numbered[inline] = np.argsort(order)[member]
-    return numbered
+def with_lost_ends(rows: Rows) -> tuple[Rows, np.ndarray]:
+    """Add the places by which a row stops short of the rows on both sides. Return also which those are."""
+    first, last = ends_of(rows.row)
+    tips, way = np.r_[first, last], np.repeat([-1, 1], len(first))
+    ends, outward = rows[tips], rows.direction[tips] * way
+    distance, near = Neighbours(ends.xy).nearest(ends.xy, 14)
+    offsets = (ends.xy[near] - ends.xy[:, None]) @ [1, 1j] / outward[:, None]
+    alongside = np.isfinite(distance) & ((outward[near] / outward[:, None]).real > SAME_WAY)
+    rows_away = np.array([1, 2, 3])
+    sides = []  # by how many steps each of those rows goes further
+    for away in (*rows_away, *-rows_away):
+        is_it = alongside & (abs(offsets.imag / ends.apart[:, None] - away) < 0.4)
+        sides.append(np.where(is_it, offsets.real, -np.inf).max(1, initial=-np.inf) / ends.step)
+    left, right = np.split(np.array(sides), 2)
+
+    # Rows start up to a step apart, so the line of their ends is known well only if the next four all show it.
+    nearest = np.r_[left[:2], right[:2]]
+    by_their_mean = np.minimum(nearest.mean(0) + 0.2, nearest.min(0) + 1.2)
+    left_share = (rows_away / (rows_away + rows_away[:, None]))[..., None]
+    by_the_longest = (left_share * left[:, None] + (1 - left_share) * right).max((0, 1)) - 0.15
+    short_by = np.maximum(by_their_mean, by_the_longest) if rows.loss > THIN else by_their_mean
+    lost = short_by.clip(0, MOST_LOST_AT_AN_END + 1).astype(int)
+    lost[(lost > MOST_LOST_AT_AN_END) | (rows.loss**lost < RARE_END)] = 0
+
+    end, share = _shares(lost)
+    steps_out = share * lost[end] + 1
+    beyond = steps_out * ends.step[end] * outward[end]
+    added = replace(ends[end], xy=ends.xy[end] + np.c_[beyond.real, beyond.imag], plant=np.full(len(end), NONE))
+    order = np.argsort(np.r_[np.arange(len(rows)), tips[end] + way[end] * steps_out / (2 * MOST_LOST_AT_AN_END + 1)])
+    return (rows + added)[order], order >= len(rows)

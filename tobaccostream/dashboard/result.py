@@ -3,6 +3,7 @@
 import mimetypes
 import threading
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
@@ -12,13 +13,16 @@ from tobaccostream.dashboard import text
 from tobaccostream.dashboard.text import plain
 from tobaccostream.dashboard.watch import Watch
 from tobaccostream.errors import InputError
-from tobaccostream.outputs import archive, gallery, maps, wording
+from tobaccostream.outputs import archive, gallery, maps, tables, wording
 from tobaccostream.outputs.album import jpeg
 from tobaccostream.pipeline import stored
 from tobaccostream.records import Listed, Run, Survey
 from tobaccostream.support.storage import typed_path
 
-DOWNLOADS = ("report.html", "plants.csv", "gaps.csv", "plants.geojson", "gaps.geojson", "summary.json", "map.jpg")
+DOWNLOADS = (
+    *("report.html", "crew.html", "plots.csv", "plants.csv", "gaps.csv", "gaps.kml", "gaps.gpx"),
+    *("plots.geojson", "plants.geojson", "gaps.geojson", "summary.json", "map.jpg"),
+)
 REVIEW_COLUMNS = 6
 _correcting = threading.Lock()  # two tabs may review one run
 
@@ -53,7 +57,7 @@ def show(folder: Path) -> None:
     survey = _opened(folder, _changed(folder / archive.NAME))
     summary = survey.summary
     st.title(plain(wording.headline(summary)), anchor=False)
-    st.caption(plain(f"{summary['sources'][0]}, saved in {folder.name}"))
+    st.caption(plain(f"{summary['sources'][0]}, saved in {folder.name}. {wording.occasion(summary)}"))
     for warning in summary["warnings"]:
         (st.error if warning in summary["unreliable_because"] else st.info)(plain(warning))
     if problem := st.session_state.pop("problem", None):
@@ -76,6 +80,8 @@ def show(folder: Path) -> None:
         left.table({plain(label): plain(value) for label, value in wording.facts(summary)}, border="horizontal")
         left.caption(plain(wording.model_error(summary)))
         right.image(jpeg(maps.plant_map(survey)), "Blue: plants. Orange: empty places.")
+        if summary["plots"]:
+            st.dataframe(tables.plot_rows(summary), hide_index=True)
         st.subheader("Robustness by condition", anchor=False)
         text.conditions(summary["conditions"])
 
@@ -107,5 +113,21 @@ def _review(folder: Path, survey: Survey) -> None:
 
     if made := survey.run.corrections:
         st.button(f"Undo the last of {len(made)} corrections", on_click=change, args=(corrections.undoing,))
+    _bare_areas(survey, change)
     cards("The least certain plants", gallery.least_certain(survey), "Not a plant", corrections.rejecting)
     cards("Empty places", survey.gaps, "This is a plant", corrections.filling)
+
+
+def _bare_areas(survey: Survey, change: Callable[[Callable[[Survey], Run]], None]) -> None:
+    if not survey.bare_areas:
+        return
+    st.subheader("Bare areas", anchor=False)
+    left, right = st.columns(2)
+    left.image(jpeg(maps.plant_map(survey)))
+    for area in survey.summary["bare_areas"]:
+        line = right.container(horizontal=True, vertical_alignment="center")
+        line.write(plain(wording.bare_area(area)))
+        for kind, amend in (("track", corrections.marking_track), ("loss", corrections.marking_loss)):
+            if kind != area["kind"]:
+                amendment = (partial(amend, area_id=area["id"]),)
+                line.button(f"This is a {kind}", key=f"{kind}{area['id']}", on_click=change, args=amendment)

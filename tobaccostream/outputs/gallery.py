@@ -1,13 +1,16 @@
 """Make a survey's pictures from the album: a quick mosaic, and close-ups of what is worth checking."""
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
+import shapely
 
 from tobaccostream import geometry
 from tobaccostream.geometry import boxes
 from tobaccostream.geometry.neighbours import Neighbours
 from tobaccostream.outputs.album import Album, jpeg
-from tobaccostream.records import FieldMap, Gallery, Listed, Survey
+from tobaccostream.records import Gallery, Listed, Survey
 
 MOSAIC_PX = (1200, 2400)  # the long side, for a small field and a large one
 CROP_PX, CROP_PLANTS = 132, 3  # a close-up's side, in pixels and in plant widths
@@ -15,16 +18,16 @@ REVIEWED, TYPICAL = 30, 8
 PAPER = 245
 
 
-def make(survey: Survey, album: Album) -> Gallery:
-    mosaic, to_mosaic = _mosaic(survey.field_map, album)
-    shown = least_certain(survey) + typical(survey) + _spread(survey.gaps, REVIEWED)
+def make(survey: Survey, album: Album, thumbnail: Callable[[int], np.ndarray] | None = None) -> Gallery:
+    mosaic, to_mosaic = _mosaic(survey, thumbnail or album.thumbnail)
+    shown = least_certain(survey) + typical(survey) + _spread(survey.gaps, REVIEWED) + _spread(survey.green, TYPICAL)
     crops = []
     for look, centre, side in zip(shown.look, boxes.centres(shown.box), boxes.diameters(shown.box)):
         square = album.close_up(look, centre, CROP_PLANTS * side, survey.field_map.shots[look].size[0])
         square = cv2.resize(square, (CROP_PX, CROP_PX), interpolation=cv2.INTER_CUBIC)
         cv2.circle(square, (CROP_PX // 2,) * 2, int(0.75 * CROP_PX / CROP_PLANTS), (255, 255, 255), 1, cv2.LINE_AA)
         crops.append(jpeg(square))
-    return Gallery(jpeg(mosaic, 90), to_mosaic, shown.xy, tuple(crops))
+    return Gallery(jpeg(mosaic, 90), to_mosaic, shown.xy, tuple(crops), survey.gallery.cover)
 
 
 def least_certain(survey: Survey) -> Listed:
@@ -45,24 +48,28 @@ def pictured(gallery: Gallery, places: Listed) -> list[tuple[Listed, bytes]]:
     return [(places[[row]], gallery.crops[nearest[row]]) for row in np.flatnonzero(distance < places.diameter / 2)]
 
 
-def framing(field_map: FieldMap, long_side: int) -> tuple[np.ndarray, tuple[int, int]]:
-    """Return the transform from the map to a picture of the plants, or of all the ground if they are few."""
-    points = field_map.plants.xy
-    if len(points) < 30:
+def framing(survey: Survey, long_side: int) -> tuple[np.ndarray, tuple[int, int]]:
+    """Return the transform from the map to a picture of the plots, or else the plants, or all the ground."""
+    field_map, points = survey.field_map, survey.field_map.plants.xy
+    if survey.plots:
+        shown = [plot.geometry for plot in survey.plots if not plot.facts["holds_other_plots"]]
+        points = np.vstack([shapely.get_coordinates(shown), survey.plants.xy])
+    if len(points) < (3 if survey.plots else 30):
         outlines = (
             geometry.project(view, geometry.corners(s.size)) for view, s in zip(field_map.views.to_map, field_map.shots)
         )
         points = np.vstack([points, *outlines])
     extent = np.ptp(points, axis=0)
-    extent = np.maximum(extent + 0.08 * extent.max(), extent.max() / 8)
+    extent = np.maximum(extent + 0.12 * extent.max(), extent.max() / 8)
     zoom, middle = long_side / extent.max(), (points.min(0) + points.max(0)) / 2
     width, height = np.ceil(extent * zoom).astype(int).tolist()
     return geometry.similarity(zoom, 0, (extent / 2 - middle) * zoom), (width, height)
 
 
-def _mosaic(field_map: FieldMap, album: Album) -> tuple[np.ndarray, np.ndarray]:
+def _mosaic(survey: Survey, thumbnail_of: Callable[[int], np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """Give each part of the map to the look that has it nearest its centre."""
-    to_mosaic, size = framing(field_map, int(np.clip(np.sqrt(len(field_map.plants)) * 20, *MOSAIC_PX)))
+    field_map = survey.field_map
+    to_mosaic, size = framing(survey, int(np.clip(np.sqrt(len(field_map.plants)) * 20, *MOSAIC_PX)))
     coarse, views = 8, to_mosaic @ field_map.views.to_map
     cells = -(-size[0] // coarse), -(-size[1] // coarse)
     best, owner = np.zeros(cells[::-1]), np.full(cells[::-1], -1)
@@ -79,7 +86,7 @@ def _mosaic(field_map: FieldMap, album: Album) -> tuple[np.ndarray, np.ndarray]:
         own = (owner == look).astype(np.uint8)
         left, top, width, height = cv2.boundingRect(own)
         mask = cv2.resize(own[top : top + height, left : left + width], None, fx=coarse, fy=coarse, interpolation=0)
-        thumbnail, shot = album.thumbnail(look), field_map.shots[look]
+        thumbnail, shot = thumbnail_of(int(look)), field_map.shots[look]
         while (
             geometry.magnification(views[look], np.divide([shot.size], 2))[0] * shot.size[0]
             < thumbnail.shape[1] / 1.6

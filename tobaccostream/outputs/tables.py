@@ -1,21 +1,30 @@
-"""Plants and gaps as CSV and GeoJSON."""
+"""Plants, gaps, bare areas and plots as tables, with their layers."""
 
 import csv
 import io
-import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from tobaccostream.geometry import boxes
+from tobaccostream.outputs import layers, phone, wording
 from tobaccostream.records import Listed, Survey
 
 PLOT_COLUMNS = (
     *("area_ha", "count", "missing_plants", "bare_places", "bare_ha", "stand_percent", "plants_per_ha", "reliable"),
     *("plot_name", "flown_on", "lat", "lon", "row_spacing_m", "plant_spacing_m", "contract_places"),
-    *("contract_stand_percent", "plants_in_doubt", "places_not_seen", "missed_share", "moved_m", "unreliable_because"),
+    *(
+        "contract_stand_percent",
+        "plants_in_doubt",
+        "green_places",
+        "places_not_seen",
+        "missed_share",
+        "moved_m",
+        "unreliable_because",
+    ),
 )
+BARE_COLUMNS = ("id", "plot", "kind", "places", "area_m2", "first_row", "last_row", "lat", "lon")
 
 
 def as_text(text: str) -> str:
@@ -61,7 +70,7 @@ def numbers(values: np.ndarray, decimals: int) -> list[float | None]:
     return [None if value != value else value for value in values.astype(float).round(decimals).tolist()]
 
 
-def _columns(survey: Survey, places: Listed) -> dict[str, list[Any]]:
+def columns(survey: Survey, places: Listed) -> dict[str, list[Any]]:
     shots = [survey.field_map.shots[look] for look in places.look.tolist()]
     centre, side = boxes.centres(places.box), boxes.sides(places.box)
     return {
@@ -80,29 +89,32 @@ def _columns(survey: Survey, places: Listed) -> dict[str, list[Any]]:
         "width_m": numbers(places.diameter * (1 if survey.field_map.scale_from else np.nan), 3),
         "row": [row or None for row in places.row.tolist()],
         "plot": places.plot.tolist(),
-    }
+        "place": [place or None for place in places.place.tolist()],
+    } | ({"in_doubt": places.in_doubt.tolist()} if survey.plots else {})
 
 
 def files(survey: Survey) -> dict[str, bytes]:
-    written = {}
-    listed = {"plants": survey.plants, "gaps": survey.gaps} | ({"outside": survey.outside} if survey.outlines else {})
+    field_map, written = survey.field_map, {}
+    listed = {"plants": survey.plants, "gaps": survey.gaps} | ({"outside": survey.outside} if survey.plots else {})
     for name, places in listed.items():
-        columns = _columns(survey, places)
-        if survey.field_map.origin:
-            written[f"{name}.geojson"] = _geojson(columns)
+        own = columns(survey, places)
+        if field_map.origin:
+            written[f"{name}.geojson"] = layers.points(own)
+        if name == "gaps":
+            along = numbers(places.along * (1 if field_map.scale_from else np.nan), 1)
+            own |= {"from_end": places.end.tolist(), "along_m": along, "where": wording.whereabouts(places)}
         for key in ("source", "plot"):
-            safe = {text: as_text(text) for text in set(columns[key])}
-            columns[key] = [safe[text] for text in columns[key]]
-        written[f"{name}.csv"] = as_csv(list(columns), zip(*columns.values()))
+            safe = {text: as_text(text) for text in set(own[key])}
+            own[key] = [safe[text] for text in own[key]]
+        written[f"{name}.csv"] = as_csv(list(own), zip(*own.values()))
+    written["bare_areas.csv"] = records_as_csv(survey.summary["bare_areas"], BARE_COLUMNS)
+    plots = plot_rows(survey.summary)
     if survey.run.plots:
-        written["plots.csv"] = plots_csv(plot_rows(survey.summary))
+        written["plots.csv"] = plots_csv(plots)
+    if survey.plots:
+        written["plots.geojson"] = layers.shapes(field_map, survey.plots, plots)
+    if field_map.origin:
+        written["rows.geojson"] = layers.shapes(field_map, survey.rows)
+        written["bare_areas.geojson"] = layers.shapes(field_map, survey.bare_areas)
+        written |= phone.files(survey)
     return written
-
-
-def _geojson(columns: dict[str, list[Any]]) -> bytes:
-    kept = ("id", "confidence", "width_m", "row", "plot")
-    features = [
-        {"type": "Feature", "geometry": {"type": "Point", "coordinates": place}, "properties": dict(zip(kept, values))}
-        for place, values in zip(zip(columns["lon"], columns["lat"]), zip(*(columns[key] for key in kept)))
-    ]
-    return json.dumps({"type": "FeatureCollection", "features": features}, separators=(",", ":")).encode()

@@ -2,6 +2,17 @@
 
 from typing import Any
 
+from tobaccostream.records import Listed
+
+SAID_IF_ANY = ("bare_places", "green_places", "plants_in_doubt")
+BARE_KINDS = {"loss": "a loss", "in doubt": "a track or a loss", "track": "a track", "overgrown": "overgrown"}
+CORRECTIONS = {
+    "reject": "plant {} was rejected",
+    "add": "plant {} was added in an empty place",
+    "track": "bare area B{} was marked as a track",
+    "loss": "bare area B{} was marked as a loss",
+}
+
 
 def headline(summary: dict[str, Any]) -> str:
     count = summary["count"]
@@ -13,7 +24,15 @@ def headline(summary: dict[str, Any]) -> str:
 def facts(summary: dict[str, Any]) -> list[tuple[str, str]]:
     """Return a label and a value for each figure that is known."""
     lines = [
-        ("Missing plants", "missing_plants", "{missing_plants:,} (a stand of {stand_percent}%)"),
+        ("Stand", "stand_percent", _stand(summary)),
+        ("Missing plants", "missing_plants", "{missing_plants:,}"),
+        (
+            "Bare areas",
+            "bare_places",
+            "{bare_places:,} places" + (" on {bare_ha:.3f} ha" if summary["bare_ha"] else ""),
+        ),
+        ("Green, not counted", "green_places", "{green_places:,} places, in neither the count nor the losses"),
+        ("Owed by contract", "contract_places", "{contract_places:,} places, of which {contract_stand_percent}% stand"),
         (
             "Density",
             "plants_per_ha",
@@ -24,15 +43,70 @@ def facts(summary: dict[str, Any]) -> list[tuple[str, str]]:
         ("Spacing", "row_spacing_m", "{row_spacing_m:.2f} m between rows, {plant_spacing_m:.2f} m along them"),
         ("Plant width", "plant_width_m", "{plant_width_m:.2f} m ± {plant_width_sd_m:.2f} m"),
         ("Outside the boundary", "plants_outside", "{plants_outside:,} plants, not in the count"),
-        ("Ground count", "expected", "{expected:,}: relative error {relative_error:+.2%}, accuracy {accuracy:.2%}"),
+        ("In doubt at the line", "plants_in_doubt", "{plants_in_doubt:,} plants, where another crop adjoins"),
+        (
+            "Ground count",
+            "expected",
+            "{expected:,}: relative error {relative_error:+.2%}"
+            + (", accuracy {accuracy:.2%}" if summary["accuracy"] else ""),
+        ),
         ("Scale", "scale_from", "from {scale_from}"),
     ]
-    known = [(label, text.format(**summary)) for label, key, text in lines if summary[key] is not None]
+    known = [
+        (label, text.format(**summary))
+        for label, key, text in lines
+        if summary[key] is not None and (summary[key] or key not in SAID_IF_ANY)
+    ]
+    if moved := sorted({plot["moved_m"] for plot in summary["plots"]}):
+        by = f"{moved[0]} to {moved[-1]}" if len(moved) > 1 else moved[0]
+        known.append(("Boundary", f"moved {by} m to fit the crop" if moved[-1] else "as given"))
     if summary["possible_doubles"] or summary["stretches"] > 1:
         known.append(("Possible doubles", "{possible_doubles:,} (stretches: {stretches})".format(**summary)))
     if summary["corrections"]:
         known.append(("Corrected by hand", f"{len(summary['corrections'])} changes"))
     return known
+
+
+def _stand(summary: dict[str, Any]) -> str:
+    if not summary["bare_places_in_doubt"]:
+        return "{stand_percent}%"
+    return "{stand_percent}%, or {stand_if_lost_percent}% if bare ground of {bare_places_in_doubt:,} places is a loss"
+
+
+def occasion(summary: dict[str, Any]) -> str:
+    """Say when and where the field was flown, and when it was counted."""
+    flown, counted = (summary[key] and summary[key][:16].replace("T", " at ") for key in ("flown_at", "counted_at"))
+    where = "The footage gives no position"
+    if (lat := summary["lat"]) is not None:
+        lon = summary["lon"]
+        where = f"The field is at {abs(lat):.5f}° {'NS'[lat < 0]}, {abs(lon):.5f}° {'EW'[lon < 0]}"
+    when = f"Flown on {flown}" if flown else "The footage gives no date"
+    return f"{when}. {where}." + (f" Counted on {counted}." if counted else "")
+
+
+def whereabouts(places: Listed) -> list[str]:
+    """Say how to find each place on foot, as GPS cannot tell it from the next."""
+    found = zip(places.row.tolist(), places.place.tolist(), places.end)
+    return [f"row {row}, place {place} from the {end} end" for row, place, end in found]
+
+
+def bare_area(area: dict[str, Any]) -> str:
+    size = [f"{area[key]:,.0f} {unit}" for key, unit in (("places", "places"), ("area_m2", "m²")) if area[key]]
+    return ", ".join([f"B{area['id']}: {BARE_KINDS[area['kind']]}", *size])
+
+
+def beside_rows(area: dict[str, Any]) -> str:
+    first, last = area["first_row"], area["last_row"]
+    return "" if first is None else f"row {first}" if first == last else f"rows {first} to {last}"
+
+
+def correction(made: dict[str, Any]) -> str:
+    return CORRECTIONS[made["action"]].format(made["id"])
+
+
+def _part(part: dict[str, Any]) -> str:
+    stand = "" if part["stand_percent"] is None else f", a stand of {part['stand_percent']}%"
+    return f"{part['count']:,} plants{stand}{'' if part.get('reliable', True) else ' (NOT RELIABLE)'}"
 
 
 def model_error(summary: dict[str, Any]) -> str:
@@ -51,7 +125,7 @@ def model_error(summary: dict[str, Any]) -> str:
 
 def closing(summary: dict[str, Any]) -> str:
     parts = summary["plots"] or summary["blocks"][: 20 * (len(summary["blocks"]) > 1)]
-    rows = facts(summary) + [(part["name"], f"{part['count']:,} plants") for part in parts]
+    rows = facts(summary) + [(part["name"], _part(part)) for part in parts]
     width = max((len(label) for label, _ in rows), default=0)
     lines = [headline(summary), *(f"  {label:{width}}  {value}" for label, value in rows)]
     lines += [f"Note: {warning}" for warning in summary["warnings"]]

@@ -2,12 +2,15 @@
 
 from dataclasses import replace
 from datetime import datetime
+from functools import lru_cache, partial
 from typing import Any
 
 from tobaccostream.options import Options
 from tobaccostream.outputs.album import Album
-from tobaccostream.records import FieldMap, Run, Survey
+from tobaccostream.records import FieldMap, Gallery, Run, Survey
 from tobaccostream.support.storage import typed_path
+
+THUMBNAILS_KEPT = 64  # decoded, for the mosaic to use again; each is under 1 MB
 
 
 def said_of_the_field(options: Options) -> dict[str, Any]:
@@ -27,9 +30,14 @@ def said_of_the_field(options: Options) -> dict[str, Any]:
 
 def survey(field_map: FieldMap, run: Run, album: Album | None) -> Survey:
     """Without the album there are no pictures."""
-    from tobaccostream.agronomy import assessment
-    from tobaccostream.outputs import gallery
+    from tobaccostream.agronomy import assessment, cover, layout
+    from tobaccostream.outputs import gallery, greenness
 
     run = replace(run, counted_at=datetime.now().astimezone().isoformat(timespec="seconds"))
-    assessed = assessment.assess(field_map, run)
-    return replace(assessed, gallery=gallery.make(assessed, album)) if album else assessed
+    laid_out = layout.lay_out(field_map, run)
+    if album is None:
+        return assessment.describe(laid_out, run, Gallery())
+    thumbnail = lru_cache(THUMBNAILS_KEPT)(album.thumbnail)
+    seen = cover.measure(laid_out, partial(greenness.of_boxes, field_map, thumbnail))
+    assessed = assessment.describe(laid_out, run, Gallery(cover=seen))
+    return replace(assessed, gallery=gallery.make(assessed, album, thumbnail))

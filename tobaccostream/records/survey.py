@@ -16,6 +16,29 @@ class Listed(Places):
     row: np.ndarray  # from 1; 0 is outside any row
     plot: np.ndarray  # the name of its plot or block
     ground: np.ndarray  # its share of the planted area, in map units; 0 outside the rows
+    place: np.ndarray  # along its row, from 1; 0 outside the rows
+    along: np.ndarray  # from the row's first place, in map units
+    end: np.ndarray  # of the row, that those two count from: "north" or "west", say
+    in_doubt: np.ndarray  # whether it may be on the other side of a plot's line
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A plot, a row or a bare area."""
+
+    geometry: Any  # shapely's, on the map
+    facts: dict[str, Any]
+    is_placed: bool = True  # if not, it has no place on the earth even where the map has
+
+
+@dataclass(frozen=True)
+class Cover:
+    """Whether the ground is green where no plant was counted."""
+
+    xy: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))
+    is_green: np.ndarray = field(default_factory=lambda: np.empty(0, bool))
+    soil_green: float = 0  # the share of the ground between the rows that would be called green
+    plants_green: float = 1  # and of the plants
 
 
 @dataclass(frozen=True)
@@ -41,17 +64,19 @@ class Run:
 
 @dataclass(frozen=True)
 class Gallery:
-    """Pictures of the field: a mosaic and close-ups, as JPEG."""
+    """Pictures of the field: a mosaic and close-ups, as JPEG, and what they showed of its empty places."""
 
     mosaic: bytes = b""
     to_mosaic: np.ndarray = field(default_factory=lambda: np.eye(3))  # from the map
     crop_xy: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))
     crops: tuple[bytes, ...] = ()
+    cover: Cover = field(default_factory=Cover)
 
     def moved(self, affine: np.ndarray) -> "Gallery":
         """Return the pictures as they lie on another map of the same flight, given the transform to that map."""
-        crop_xy = self.crop_xy @ affine[:2, :2].T + affine[:2, 2]
-        return replace(self, to_mosaic=self.to_mosaic @ np.linalg.inv(affine), crop_xy=crop_xy)
+        crop_xy, cover_xy = (xy @ affine[:2, :2].T + affine[:2, 2] for xy in (self.crop_xy, self.cover.xy))
+        to_mosaic = self.to_mosaic @ np.linalg.inv(affine)
+        return replace(self, to_mosaic=to_mosaic, crop_xy=crop_xy, cover=replace(self.cover, xy=cover_xy))
 
 
 @dataclass(frozen=True)
@@ -63,7 +88,10 @@ class Survey:
     plants: Listed
     gaps: Listed
     outside: Listed  # plants beyond the boundary
-    outlines: tuple[np.ndarray, ...]  # of the plots, on the map
+    green: Listed  # planting places that hold no counted plant, and do not look empty
+    plots: tuple[Shape, ...]
+    rows: tuple[Shape, ...]
+    bare_areas: tuple[Shape, ...]
     summary: dict[str, Any]
     gallery: Gallery = Gallery()
 

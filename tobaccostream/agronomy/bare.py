@@ -1,0 +1,85 @@
+"""Bare areas: ground with room for plants and none in it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from tobaccostream.agronomy import ground
+from tobaccostream.agronomy.outline_fit import HEADLAND_M
+from tobaccostream.agronomy.plots import Laid
+from tobaccostream.agronomy.rows import SAME_STEP, SAME_WAY, Rows
+from tobaccostream.geometry.neighbours import Neighbours
+
+NARROWEST = 0.7  # row spacings: a dead row is one wide, and the ragged ends of rows are less
+LEAST_PLACES = 8  # of an area that no row is known to cross
+WIDEST_BAND = 20  # row spacings; crops further apart are two fields
+NOTCH = 0.66  # share of an area's edge that is crop. A corner's is less, and may be just the field's shape
+HEADLAND_SLACK_M = 0.3
+
+
+@dataclass(frozen=True)
+class Crop:
+    """The rows, and their ground."""
+
+    rows: Rows
+    planted: shapely.Geometry
+    breaks: shapely.Geometry  # open ground that rows are known to cross
+
+
+def in_plot(plot: Laid, crop: Crop, seen: shapely.Geometry, apart: float, place: float) -> list[shapely.Geometry]:
+    """Return a plot's bare areas. Those at its edge reach as far as the rest of the crop does."""
+    near = ground.grown(plot.outline.envelope, 2 * HEADLAND_M)
+    plantable = plantable_ground(plot).intersection(seen)
+    bare = ground.without_slivers(plantable.difference(crop.planted.intersection(near)), NARROWEST * apart)
+    beyond_headland = ground.grown(plot.own, -HEADLAND_M - HEADLAND_SLACK_M)
+    core = ground.without_slivers(bare.intersection(beyond_headland), NARROWEST * apart)
+    if not beyond_headland.area and not plantable.intersection(crop.planted).area:
+        core = bare  # a strip too narrow to have a middle, and all of it dead
+    reach = HEADLAND_M + HEADLAND_SLACK_M - min(plot.headland_m, HEADLAND_M) + NARROWEST * apart / 2
+    lost = bare.intersection(ground.grown(core, reach)).union(crop.breaks.intersection(plantable))
+    return [each for each in shapely.get_parts(ground.polygons(lost)) if _is_large(each, crop, place)]
+
+
+def plantable_ground(plot: Laid) -> shapely.Geometry:
+    inner = ground.grown(plot.own, -plot.headland_m)
+    return inner if inner.area else plot.own
+
+
+def among_rows(crop: Crop, seen: shapely.Geometry) -> list[tuple[shapely.Geometry, bool]]:
+    """Return the bare areas that show without a boundary, and whether each has crop all round it."""
+    if not crop.planted.area:
+        return []
+    apart, place = float(np.median(crop.rows.apart)), float(np.median(crop.rows.ground))
+    filled = shapely.union_all(shapely.polygons(shapely.get_exterior_ring(shapely.get_parts(crop.planted))))
+    rough, radius = filled.simplify(apart / 4), 1.5 * WIDEST_BAND * apart
+    spanned = rough.buffer(radius, quad_segs=12).buffer(-radius, quad_segs=12).intersection(seen)
+    unplanted = ground.without_slivers(spanned.union(filled).difference(crop.planted), NARROWEST * apart)
+    areas, places = [], Neighbours(crop.rows.xy[~crop.rows.empty])
+    blocks = shapely.get_parts(filled)
+    for area in shapely.get_parts(ground.polygons(unplanted.union(crop.breaks))):
+        if not _is_large(area, crop, place):
+            continue
+        if filled.contains(area.representative_point()):
+            areas.append((area, True))
+            continue
+        margin = ground.grown(area, apart / 4)
+        beside = blocks[shapely.intersects(blocks, margin)]
+        is_notch = filled.intersection(margin.exterior).length > NOTCH * margin.exterior.length
+        is_band = len(beside) > 1 and 2 * area.area / area.length < WIDEST_BAND * apart
+        if (is_notch or is_band) and _one_pattern(area, crop.rows[~crop.rows.empty], places):
+            areas.append((area, False))
+    return areas
+
+
+def _is_large(area: shapely.Geometry, crop: Crop, place: float) -> bool:
+    return not area.area < LEAST_PLACES * place or area.intersection(crop.breaks).area > place / 2
+
+
+def _one_pattern(area: shapely.Geometry, standing: Rows, index: Neighbours) -> bool:
+    """Ground between crops set out differently is a border, not a loss."""
+    edge = shapely.get_coordinates(area.exterior.interpolate(np.linspace(0, 1, 40, endpoint=False), normalized=True))
+    around = standing[index.nearest(edge)[1][:, 0]]
+    same_way = abs((around.direction[:, None] / around.direction).real) > SAME_WAY
+    same_step = abs(np.log(around.step[:, None] / around.step)) < np.log(SAME_STEP)
+    return bool((same_way & same_step).mean() > 0.6)

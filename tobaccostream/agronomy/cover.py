@@ -1,0 +1,128 @@
+"""Judge whether ground without a counted plant looks empty, against this flight's own plants and soil."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import shapely
+
+from tobaccostream.agronomy import ground, sightings
+from tobaccostream.agronomy.layout import Layout
+from tobaccostream.geometry import boxes
+from tobaccostream.geometry.lattice import NONE
+from tobaccostream.geometry.neighbours import Neighbours
+from tobaccostream.records import Mark, Places
+from tobaccostream.records.survey import Cover
+
+Greenness = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of boxes in looks
+REFERENCES = 300  # plants, and as many spots between the rows
+CELLS = 40  # looked at in a bare area, each the size of a planting place
+CELL_GRID = np.mgrid[-2:3, -2:3].reshape(2, -1).T / 5
+OVERGROWN = 0.45  # share of an area's cells that are green
+UNUSUAL = 4.5  # median deviations, which are three standard ones
+ENOUGH_GAPS = 20  # to show what is usual in one
+RING = 0.7 * np.array([(np.cos(angle), np.sin(angle)) for angle in np.arange(6) * np.pi / 3])  # in plant widths
+LEAST_GREEN = 0.5  # of plants, in a picture that has colour; tobacco is at 2 to 8
+MISSED_ALLOWED = 0.02  # share of the count
+LEAST_MISSED = 3  # plants
+HIDDEN_ALLOWED = 0.03  # share of the places
+
+
+def measure(layout: Layout, greenness: Greenness) -> Cover:
+    field_map, rows, plants = layout.field_map, layout.crop.rows, layout.field_map.plants
+    cells = [ground.samples(area.shape, CELLS, np.sqrt(np.nan_to_num(area.place))) for area in layout.areas]
+    if not len(rows) or not (len(layout.empties) or cells):
+        return Cover()
+    width, side = float(np.median(plants.diameter)), float(np.sqrt(np.median(rows.ground)))
+    cell_places = sightings.of_ground(field_map, np.vstack([np.empty((0, 2)), *cells]), width)
+    all_over = _about(cell_places, CELL_GRID, side)
+
+    # The references come from the pictures that are opened anyway.
+    is_inline = layout.plant_spots.slot != NONE
+    in_those = is_inline & np.isin(plants.look, np.r_[layout.empties.look, cell_places.look])
+    chosen = np.flatnonzero(in_those if in_those.sum() >= 30 else is_inline)
+    chosen = chosen[:: len(chosen) // REFERENCES + 1]
+    beside = rows[layout.plant_spots.slot[chosen]]
+    between = beside.xy @ [1, 1j] + 0.5j * beside.direction * beside.apart * (-1) ** np.arange(len(beside))
+    soil_places, depth = sightings.of_gaps(field_map, np.c_[between.real, between.imag])
+
+    spots = plants[chosen] + soil_places[depth > 0] + layout.empties
+    spots_around = _about(spots, RING, spots.diameter)
+    sampled = spots + spots_around + all_over
+    values, around, in_cells = np.split(
+        greenness(sampled.look, sampled.box), np.cumsum([len(spots), len(spots_around)])
+    )
+    kind = np.repeat(["leaf", "soil", "empty"], [len(chosen), (depth > 0).sum(), len(layout.empties)])
+    leaf, soil = values[kind == "leaf"], values[kind == "soil"]
+    if not len(soil) or np.median(leaf) < np.median(soil).clip(max=0) + LEAST_GREEN:
+        return Cover()
+    green_from, as_a_plant = _threshold(leaf, soil), np.quantile(leaf, 0.35)
+    is_green = values > green_from
+
+    # A runt is no greener than a patch of weeds, but unlike one it stands out from the ground round it.
+    if len(layout.empties) >= ENOUGH_GAPS:
+        peaks = 3 * values - 2 * np.median(around.reshape(len(spots), -1), axis=1)
+        is_green |= peaks > _unusual(peaks[kind == "empty"])
+
+    # Young plants hide little of an area, so its cells are searched for one, unless weeds would be taken for it.
+    in_cells = in_cells.reshape(-1, len(CELL_GRID))
+    is_green_cell = np.median(in_cells, axis=1) > green_from
+    if np.mean(soil > as_a_plant) * (side / width) ** 2 < OVERGROWN / 3:
+        is_green_cell |= in_cells.max(1) > as_a_plant
+    xy, judged = np.vstack([layout.empties.xy, cell_places.xy]), np.r_[is_green[kind == "empty"], is_green_cell]
+    return Cover(xy, judged, float(is_green[kind == "soil"].mean()), float(is_green[kind == "leaf"].mean()))
+
+
+def _about(places: Places, offsets: np.ndarray, unit: np.ndarray | float) -> Places:
+    """Return boxes like each place's at these offsets from it, which are in so many map units."""
+    own = np.repeat(np.arange(len(places)), len(offsets))
+    unit_px = unit * boxes.diameters(places.box) / places.diameter
+    return replace(places[own], box=places.box[own] + np.tile(offsets, (len(places), 2)) * unit_px[own, None])
+
+
+def _unusual(values: np.ndarray) -> float:
+    usual = np.median(values)
+    return float(usual + UNUSUAL * np.median(abs(values - usual)))
+
+
+def _threshold(leaf: np.ndarray, soil: np.ndarray) -> float:
+    """Green is nearer to a plant than to the soil, and clear of the soil's weeds if plants can be."""
+    usual_soil, usual_leaf = np.median(soil), np.median(leaf)
+    if usual_soil > usual_leaf / 2:  # the rows have closed, so what lies between them is leaf too
+        return float(0.75 * usual_leaf)
+    return float(np.clip(_unusual(soil), (usual_soil + usual_leaf) / 2, np.quantile(leaf, 0.85)))
+
+
+def at_places(cover: Cover, places: Places) -> tuple[np.ndarray, np.ndarray]:
+    """Return which places look empty, and which look green. One that was not looked at is neither."""
+    distance, nearest = (each[:, 0] for each in Neighbours(cover.xy).nearest(places.xy))
+    is_known, is_green = distance < places.diameter / 2, np.append(cover.is_green, False)[nearest]
+    return is_known & ~is_green, is_known & is_green
+
+
+def is_overgrown(cover: Cover, area: shapely.Geometry) -> bool:
+    shapely.prepare(area)
+    inside = cover.is_green[shapely.contains_xy(area, cover.xy)]
+    return bool(inside.sum() > OVERGROWN * len(inside))
+
+
+def marks(cover: Cover, count: int, gaps: int, green: int, overgrown: int, where: str) -> list[Mark]:
+    """Say when so many planting places are green without a counted plant that the figures cannot stand."""
+    by_chance = cover.soil_green * (gaps + green)
+    unexplained = green - by_chance
+    missed = min(unexplained / max(cover.plants_green - cover.soil_green, 0.15), gaps + green)
+    is_sure = green >= LEAST_MISSED and unexplained > 2.5 * np.sqrt(by_chance * (1 - cover.soil_green))
+    remedy = "Check the map, and if it is tobacco, fly lower or train on this field."
+    if is_sure and missed > MISSED_ALLOWED * count:
+        cause = (
+            f"{green:,} planting places{where} are green but hold no counted plant, so the detector is missing plants."
+        )
+    elif green + overgrown > max(HIDDEN_ALLOWED * (count + gaps + green + overgrown), LEAST_MISSED):
+        cause = (
+            f"{green + overgrown:,} planting places{where} are under green that was not counted: weeds, trees, or"
+            " plants that the detector missed. They are in neither the count nor the losses."
+        )
+        remedy += " Mark ground that was never planted as a track." if overgrown else ""
+    else:
+        return []
+    return [Mark(f"{cause} {remedy}", ("count", "stand"))]

@@ -1,0 +1,139 @@
+"""Find how far a boundary must move to lie round the crop, as GPS puts neither it nor the map in quite the right place.
+
+A plot's sides are taken to run along the crop's edges, with a headland of one width on opposite sides, and most often
+on all. A side that has lost its crop, or where a neighbour's goes on, has no say.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import shapely
+
+HEADLAND_M = 2.0  # the widest that is no loss
+HEADLANDS_M = np.arange(-0.6, HEADLAND_M + 0.25, 0.1)  # below zero, the line was drawn through the outer plants
+USUAL_HEADLAND_M = 1.0  # where no edge of the crop is left to show it
+USUAL_GPS_ERROR_M = 1.5  # along each axis, where the map does not know its own
+DRAWING_ERROR_M = 1.0  # of an outline walked with a phone or traced on a satellite picture
+OWN_ERROR_M = 0.6  # by which one plot's error differs from that of the others in the file
+FARTHEST_M = 7.0
+GRID_M = 0.15
+DEPTHS_M = np.arange(-FARTHEST_M, FARTHEST_M + HEADLAND_M, GRID_M / 2)  # inside the outline
+EDGE_M = 0.3  # how ragged the crop's edge is
+OUTLINE_POINTS = 160
+WHOLE_OUTLINE = 16  # the log odds that an outline gives when all of it fits: 4 for a side of a square
+ONE_HEADLAND = 0.75  # the worth of the same headland all round, against that of opposite sides agreeing
+CUTTING = 0.6  # what a side loses by running through crop, against what it gains by running along its edge
+JUST_OUTSIDE_M = 1.0
+HUGGING = (0.28, 0.42)  # the shares of an outline that fit, between which the fit goes from no weight to its full one
+DRAWS = 40
+
+
+@dataclass(frozen=True)
+class Fit:
+    shift: np.ndarray  # the likeliest
+    draws: np.ndarray  # shifts that are all as likely as each other
+
+
+@dataclass(frozen=True)
+class Side:
+    axis: float  # opposite sides share it
+    outward: complex
+    edge: np.ndarray  # the share of the whole outline that has the crop's edge at each of DEPTHS_M
+    crop: np.ndarray  # and that has crop there
+
+    def moved_out(self, shifts: np.ndarray) -> np.ndarray:
+        return (shifts * self.outward.conjugate()).real
+
+
+class Margins:
+    """How far inside an outline the crop begins, at points all round it."""
+
+    def __init__(self, shape: shapely.Geometry, crop: shapely.Geometry, seen: shapely.Geometry) -> None:
+        points, outward, lengths = _round(shape)
+        rays = points[:, None] - outward[:, None] * DEPTHS_M
+        in_crop = shapely.contains_xy(crop, rays.real, rays.imag)
+        point, step = np.nonzero(in_crop[:, 1:] & ~in_crop[:, :-1])
+        before = rays[point, step] + outward[point]  # a crop that runs out of the picture has no edge there
+        is_edge = shapely.contains_xy(seen, before.real, before.imag)
+        point, margins = point[is_edge], DEPTHS_M[step[is_edge]] + GRID_M / 4
+
+        # Points that face one way move together, so each such side is one curve against depth.
+        turn, share = np.angle(outward / outward[lengths.argmax()]), lengths / lengths.sum()
+        side, axis = np.round(turn / np.pi * 18) % 36, np.round(turn / np.pi * 4) % 4
+        self._length, self._sides = lengths.sum(), []
+        for number in np.unique(side):
+            own, met = side == number, side[point] == number
+            edge = np.exp(-0.5 * ((DEPTHS_M[:, None] - margins[met]) / EDGE_M) ** 2) @ share[point[met]]
+            self._sides.append(Side(axis[own][0], outward[own].mean(), edge, share[own] @ in_crop[own]))
+
+    def _fits(self, shifts: np.ndarray) -> list[np.ndarray]:
+        """Return, for each pair of opposite ways, the share of the outline that fits each shift and headland."""
+        fits: dict[float, np.ndarray] = {}
+        for side in self._sides:
+            depth = HEADLANDS_M - side.moved_out(shifts)[..., None]
+            fits[side.axis] = fits.get(side.axis, 0) + np.interp(depth, DEPTHS_M, side.edge, 0, 0)
+        return list(fits.values())
+
+    def log_odds(self, shifts: np.ndarray) -> np.ndarray:
+        fits = self._fits(shifts)
+        by_pairs, all_round = sum(each.max(-1) for each in fits), np.sum(fits, axis=0).max(-1)
+        cut = sum(np.interp(-JUST_OUTSIDE_M - side.moved_out(shifts), DEPTHS_M, side.crop) for side in self._sides)
+        return WHOLE_OUTLINE * (by_pairs + ONE_HEADLAND * all_round - CUTTING * cut)
+
+    def fitted_length(self, shift: np.ndarray) -> float:
+        return float(self._length * sum(each.max() for each in self._fits(shift)))
+
+    def headland(self, shift: np.ndarray) -> float:
+        fit = np.sum(self._fits(np.array(shift @ [1, 1j])), axis=0)
+        return float(HEADLANDS_M[fit.argmax()]) if fit.max() > 0.08 else USUAL_HEADLAND_M
+
+
+def _round(shape: shapely.Geometry) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return points along an outline, the way out at each, and the length that each stands for."""
+    smooth = shapely.orient_polygons(shape.simplify(EDGE_M))
+    rings = shapely.get_rings(shapely.get_parts(smooth.segmentize(smooth.length / OUTLINE_POINTS)))
+    xy, ring = shapely.get_coordinates(rings, return_index=True)
+    corners = xy @ [1, 1j]
+    along = np.diff(corners)
+    kept = (np.diff(ring) == 0) & (along != 0)
+    return (corners[:-1] + along / 2)[kept], -1j * along[kept] / abs(along[kept]), abs(along[kept])
+
+
+def _evidence(group: list[Margins], length: float, shifts: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """An outline that nowhere hugs the crop was not drawn along its edges, so they say nothing of its error."""
+    odds = np.sum([each.log_odds(shifts) for each in group], axis=0)
+    best = shifts.ravel()[[(odds + prior).argmax()]]
+    return odds * np.interp(sum(each.fitted_length(best) for each in group) / max(length, 1), HUGGING, (0, 1))
+
+
+def fit(groups: list[list[Margins]], lengths: list[float], gps_error_m: float | None) -> list[Fit]:
+    """Return a shift for each group of plots, given how much of the line round each was seen.
+
+    The flight's error is common to all, so each learns from the others.
+    """
+    error = np.hypot(gps_error_m or USUAL_GPS_ERROR_M, DRAWING_ERROR_M)
+    cells = int(min(3 * error, FARTHEST_M) / GRID_M)
+    reach = np.arange(-cells, cells + 1) * GRID_M
+    shifts = reach + 1j * reach[:, None]
+    prior = -0.5 * (abs(shifts) / error) ** 2
+    own = [_evidence(group, length, shifts, prior) for group, length in zip(groups, lengths)]
+    blurred = [cv2.GaussianBlur(np.exp(each - each.max()), (0, 0), OWN_ERROR_M / GRID_M) for each in own]
+    told = [np.log(each / each.max() + 0.02) for each in blurred]  # any one plot may be drawn badly
+    common = np.sum(told, axis=0) + prior
+    xy, fits = np.c_[shifts.real.ravel(), shifts.imag.ravel()], []
+    for odds, own_word in zip(own, told):
+        odds = (odds + common - own_word).ravel()
+        chance = np.cumsum(np.exp(odds - odds.max()))
+        drawn = np.searchsorted(chance, (np.arange(DRAWS) + 0.5) / DRAWS * chance[-1])
+        fits.append(Fit(xy[odds.argmax()], xy[drawn]))
+    return fits
+
+
+def area_error(outline: shapely.Geometry, bare: shapely.Geometry, fitted: Fit) -> float:
+    """Return the standard error of an area that ends at the outline, and so grows and shrinks as that is moved."""
+    points, outward, lengths = _round(outline)
+    inside = points - outward * 2 * EDGE_M
+    growth = (outward * lengths)[shapely.contains_xy(bare, inside.real, inside.imag)].sum()
+    changes = abs((fitted.draws - fitted.shift) @ [growth.real, growth.imag])
+    return float(np.quantile(changes, 0.68))  # not their mean: the farthest only put the same loss at the other side

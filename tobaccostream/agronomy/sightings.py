@@ -1,0 +1,58 @@
+"""Find the look that shows a place with no plant in it, and the box that a plant there would have."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tobaccostream import geometry
+from tobaccostream.geometry import boxes
+from tobaccostream.geometry.neighbours import Neighbours
+from tobaccostream.records import FieldMap, Places
+
+NEIGHBOURS = 8
+WELL_INSIDE_PX = 40
+
+
+def of_gaps(field_map: FieldMap, xy: np.ndarray) -> tuple[Places, np.ndarray]:
+    """Return places among plants, each in a neighbour's best look, and how many plant widths inside it each is."""
+    plants = field_map.plants
+    if not len(xy):
+        return plants[:0], np.empty(0)
+    near = Neighbours(plants.xy).nearest(xy, min(NEIGHBOURS, len(plants)))[1]
+    looks = plants.look[near]
+
+    # Measured from a neighbour's own box, so that the bends of hill and lens cancel.
+    from_neighbour = _in_looks(field_map, looks, xy[:, None]) - _in_looks(field_map, looks, plants.xy[near])
+    pixels = boxes.centres(plants.box)[near] + from_neighbour
+    depth = geometry.margin(pixels, np.moveaxis(field_map.sizes[looks], -1, 0))
+    best = np.arange(len(xy)), np.minimum(depth, WELL_INSIDE_PX).argmax(1)
+    side, diameter = (np.median(each[near], axis=1) for each in (boxes.diameters(plants.box), plants.diameter))
+    return _places(looks[best], pixels[best], side, xy, diameter), depth[best] / side
+
+
+def of_ground(field_map: FieldMap, xy: np.ndarray, diameter: float) -> Places:
+    """Return places far from any plant, each in the look that has it most nearly in the middle."""
+    if not len(xy):
+        return field_map.plants[:0]
+    to_map = field_map.views.to_map
+    middles = np.einsum("nij,nj->ni", to_map, np.c_[field_map.sizes / 2, np.ones(len(to_map))])
+    looks = Neighbours(middles[:, :2] / middles[:, 2:]).nearest(xy, min(NEIGHBOURS, len(to_map)))[1]
+    pixels = _in_looks(field_map, looks, xy[:, None])
+    best = np.arange(len(xy)), geometry.margin(pixels / field_map.sizes[looks], (1, 1)).argmax(1)
+    side = np.linalg.norm(_in_looks(field_map, looks, xy[:, None] + (diameter, 0)) - pixels, axis=2)[best]
+    return _places(looks[best], pixels[best], side, xy, np.full(len(xy), diameter))
+
+
+def numbered(places: Places, first: int = 1) -> Places:
+    return replace(places, id=np.arange(first, first + len(places)))
+
+
+def _in_looks(field_map: FieldMap, looks: np.ndarray, xy: np.ndarray) -> np.ndarray:
+    from_map = np.linalg.inv(field_map.views.to_map)[looks]
+    lifted = (from_map[..., :2] @ xy[..., None])[..., 0] + from_map[..., 2]
+    return lifted[..., :2] / lifted[..., 2:].clip(1e-9)
+
+
+def _places(look: np.ndarray, pixels: np.ndarray, side: np.ndarray, xy: np.ndarray, diameter: np.ndarray) -> Places:
+    never = np.zeros(len(xy), int)
+    return Places(never, look, boxes.from_centres(pixels, side[:, None]), never * 0.0, never, xy, diameter)

@@ -1,0 +1,25 @@
+"""How green the ground is, in the pictures of the looks."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from tobaccostream.geometry import boxes
+from tobaccostream.records import FieldMap
+
+HEART = 0.3  # the radius that is sampled, in plant widths: neighbours' leaves reach the rest of an empty place
+DISC = HEART * np.r_[0, 0.5 * np.exp(2j * np.pi * np.arange(6) / 6), np.exp(2j * np.pi * np.arange(12) / 12)]
+
+
+def of_boxes(
+    field_map: FieldMap, picture: Callable[[int], np.ndarray], looks: np.ndarray, found: np.ndarray
+) -> np.ndarray:
+    """Return the excess of green over red and blue, scaled so that shade dims it only a little."""
+    points = (boxes.centres(found) @ [1, 1j])[:, None] + DISC * boxes.diameters(found)[:, None]
+    colours, order = np.zeros((len(looks), 3)), np.argsort(looks, kind="stable")
+    for own in np.split(order, np.flatnonzero(np.diff(looks[order])) + 1):
+        image = picture(int(looks[own[0]]))
+        pixels = points[own] * image.shape[1] / field_map.sizes[looks[own[0]], 0]
+        rows, columns = pixels.imag.clip(0, image.shape[0] - 1), pixels.real.clip(0, image.shape[1] - 1)
+        colours[own] = image[rows.astype(int), columns.astype(int)].mean(1)
+    return colours @ (-1, 2, -1) / np.sqrt(colours.sum(1) + 30)
