@@ -108,7 +108,7 @@ def _evidence(group: list[Margins], length: float, shifts: np.ndarray, prior: np
 
 
 def fit(groups: list[list[Margins]], lengths: list[float], gps_error_m: float | None) -> list[Fit]:
-    """Return a shift for each group of plots, given how much of the line round each was seen.
+    """Return a shift for each group of plots, given the length of the line round each.
 
     The flight's error is common to all, so each learns from the others.
     """

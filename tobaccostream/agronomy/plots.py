@@ -77,7 +77,7 @@ def laid(
     group = neighbours.components(len(names), one, other)
     members = [[margins[index] for index in np.flatnonzero(group == number)] for number in range(group.max() + 1)]
     together = (shapely.union_all(ground.grown(drawn[group == n], TOUCHING_M / 2)) for n in range(len(members)))
-    lengths = [ground.grown(each, -TOUCHING_M / 2).boundary.intersection(seen).length for each in together]
+    lengths = [ground.grown(each, -TOUCHING_M / 2).length for each in together]
     fits = outline_fit.fit(members, lengths, gps_error_m)
     moved = np.array([translate(shape, *fits[number].shift) for shape, number in zip(drawn, group)])
 
