@@ -115,13 +115,14 @@ def test_a_sender_that_vanishes_leaves_a_break_to_the_end(start, flight):
     assert spans(running) == [(2, math.inf)]
 
 
-def test_dropped_packets_are_a_break_until_the_next_whole_picture(start, flight):
+@pytest.mark.parametrize(("resumed_at", "whole_s"), [(130, 5), (39, 2)])
+def test_dropped_packets_are_a_break_until_the_next_whole_picture(start, flight, resumed_at, whole_s):
     running = start()
     with Sender(running.url) as sender:
-        sender.send(flight[:32] + flight[130:])
+        sender.send(flight[:32] + flight[resumed_at:160])
     running.wait_until("finished")
-    assert breaks(running.ended()) == "Breaks in the link: for 4.0 s from 0:01 (pictures were dropped on the way)."
-    assert spans(running) == [(1, 5)]
+    listed = f"Breaks in the link: for {whole_s - 1}.0 s from 0:01 (pictures were dropped on the way)."
+    assert breaks(running.ended()) == listed and spans(running) == [(1, whole_s)]
 
 
 def test_pictures_skipped_before_encoding_cost_no_more_than_themselves(start):

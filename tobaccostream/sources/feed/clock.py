@@ -45,6 +45,10 @@ class Clock:
         return max(SETTINGS.gap_s, STEPS_IN_A_GAP * self._frame_s)
 
     @property
+    def ended_in_stall(self) -> bool:
+        return bool(self.stalls) and self.stalls[-1].after_s == self.time_s
+
+    @property
     def _frame_s(self) -> float:
         return median_low(self._steps or [FRAME_S])
 

@@ -21,7 +21,7 @@ class Decoder:
     def __init__(self, codec: str, header: bytes) -> None:
         self._context = _context(codec, header)
         self._twin: Any = _context(codec, header)  # None once the pictures are whole
-        self._spoilt = 0
+        self._spoilt, self._agreed = 0, False
 
     @property
     def pixel_aspect(self) -> Fraction | None:
@@ -30,14 +30,12 @@ class Decoder:
     def decode(self, packet: av.Packet | None) -> list[av.VideoFrame]:
         """Return the whole pictures that the packet completes. None asks for those still held back."""
         pictures = _decoded(self._context, packet)
-        if self._twin is None:
-            return pictures
-        whole = [picture for picture in pictures if not picture.is_corrupt]
-        if pictures and not whole and self._twin_agrees(packet, pictures[-1]):
-            whole = pictures
-        if whole:
-            self._twin = None
-        return whole
+        if vouched_for := [picture for picture in pictures if not picture.is_corrupt]:
+            self._twin, self._agreed = None, False
+            return vouched_for
+        if pictures and self._twin and self._twin_agrees(packet, pictures[-1]):
+            self._twin, self._agreed = None, True
+        return pictures if self._agreed else []
 
     def _twin_agrees(self, packet: av.Packet | None, picture: av.VideoFrame) -> bool:
         if self._context.has_b_frames:  # a picture comes out too late to spoil those that build on it

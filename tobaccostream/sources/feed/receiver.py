@@ -108,8 +108,10 @@ class Receiver:
         stamp_s = None if stamp is None else float(stamp * packet.time_base)
         reordered_s = 0 if packet.pts is None else float((packet.pts - stamp) * packet.time_base)
         if link is self._link:
-            has_hole = self.clock.advance(stamp_s, arrived) > self.clock.gap_s
-            cause, follows = (DROPPED, units.follows) if has_hole else (None, True)
+            step_s = self.clock.advance(stamp_s, arrived)
+            has_hole = step_s > self.clock.gap_s
+            follows = not has_hole if units.follows is None else units.follows or step_s < SETTINGS.smear_s
+            cause = DROPPED if has_hole or not follows else None
         else:
             cause, follows = {State.WAITING: None, State.FINISHED: RESTARTED}.get(self.state, DOWN), False
             self._switch(link, packet.stream, stamp_s, arrived)
@@ -141,6 +143,9 @@ class Receiver:
                 if link.publisher:
                     self._ending = State.FINISHED if link.publisher.said_goodbye else State.LOST
                     link.publisher.hang_up()
+                elif self.clock.ended_in_stall:  # FFmpeg held the last packet back until the link had ended
+                    self.clock.stalls.pop()
+                    self._ending = State.LOST
                 else:
                     self._ending = State.CLOSED if self.state is State.FLOWING else State.LOST
                 if self.recorders:
@@ -149,19 +154,16 @@ class Receiver:
 
     def _gives_way(self, deadline: float) -> bool:
         """Wait for the present link to hand in what it still holds."""
-        while self._is_sending():
+        while self.state in (State.FLOWING, State.SILENT) and self._is_sending():
             if time.monotonic() > deadline:
                 return False
         return True
 
     def _is_sending(self) -> bool:
-        """Watch the link for a moment. The time of its last packet would mislead after this process was paused."""
-        link = self._link
-        if not link or link.ended:
-            return False
-        before = link.packets
+        """Watch for a moment. The age of the last packet would mislead after this process was paused."""
+        before = self.clock.arrived
         time.sleep(SETTINGS.quiet_s)
-        return link.packets > before
+        return self.clock.arrived != before
 
     def _close_on_stop(self) -> None:
         while not self._stop.wait(POLL_S):

@@ -13,6 +13,7 @@ class Settings:
     quiet_s: float = 0.3  # without a packet, to show that none is queued on a link: several frames at any usual rate
     handover_s: float = 3  # a new link waits this long for the old one to empty, and is refused if that goes on
     gap_s: float = 0.5  # the shortest hole in the pictures that is a break: 2 m at the fastest advised speed
+    smear_s: float = 0.15  # pictures that build on a longer run of lost ones misplace over 1% of the plants
     backlog_bytes: int = 400_000_000  # ten minutes at DJI Fly's highest bit rate
 
 

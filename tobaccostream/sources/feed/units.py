@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 START = b"\0\0\0\1"
-SLICES, SPS = (1, 5), 7  # of H.264
+SLICES, IDR, SPS = (1, 5), 5, 7  # of H.264
 HIGH_PROFILES = {44, 83, 86, 100, 110, 118, 122, 128, 134, 135, 138, 139, 244}
 
 
@@ -55,7 +55,7 @@ class Units:
 
     def __init__(self, codec: str, header: bytes) -> None:
         self.codec, self.header = codec, b""  # what a decoder needs to start
-        self.follows = False  # it is certain that no picture is missing before the newest packet
+        self.follows: bool | None = None  # whether what the newest packet builds on came; None if there is no telling
         self._syntax = SYNTAXES.get(codec)
         self._length_bytes: int | None = None
         self._sets: dict[int, list[bytes]] = {}
@@ -99,13 +99,14 @@ class Units:
 
     def _number(self, first_slice: bytes | None) -> None:
         """H.264 numbers its reference pictures, so a sender that skipped some before encoding them can be told."""
-        expected, self.follows = self._next_number, False
+        expected, self.follows = self._next_number, None
         if first_slice and self._number_bits:
             with suppress(ValueError):
                 bits = _Bits(first_slice[1:24])
                 bits.skip_codes(3)  # the first macroblock, the slice's type and its parameter set
                 number, is_reference = bits.take(self._number_bits), first_slice[0] >> 5 > 0
-                self.follows, self._next_number = number == expected, (number + is_reference) % 2**self._number_bits
+                self.follows = number == expected or first_slice[0] & 31 == IDR
+                self._next_number = (number + is_reference) % 2**self._number_bits
 
 
 class _Bits:
