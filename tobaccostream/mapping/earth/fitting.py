@@ -14,6 +14,7 @@ from tobaccostream.mapping.earth.settings import ERRORS
 MOST_LOOKS = 60  # the solution is dense, and more looks than this add little
 WILD = 4  # a reading that the others contradict by this many usual misses is a fault of the receiver
 WILD_M = 30  # a position this much further out than most is dropped before it can pull the first fit
+PLUMB_SHARES = (1, 0.3)  # of the usual error of a plumb line: the likelier is taken
 _LOOSE = np.diag([1e-9, 1e-9, 1e-12, 1e-12])  # keeps the equations solvable for a single look
 
 
@@ -70,7 +71,16 @@ def fit(readings: Readings) -> Fit | None:
 
     rough = solved(np.diag(1 / (1 + readings.error_m**2)))[1]
     factor, excess = complex(*rough[:2]), np.zeros(len(readings))
-    covariance = _of_recordings(readings, factor) + _of_map(readings, factor, design)
+    sensors = _of_recordings(readings, factor)
+    plumb_lines, bending = _of_plumb_lines(readings, factor), _of_bending(readings, factor, design)
+
+    def unlikeliness(covariance: np.ndarray) -> float:
+        weights = np.linalg.inv(covariance)
+        information, _, misses = solved(weights)
+        return misses @ weights @ misses + np.linalg.slogdet(covariance)[1] + np.linalg.slogdet(information)[1]
+
+    # A map that follows the track closely is a good map, and then the track's sharp corners tell more.
+    covariance = min((sensors + bending + share**2 * plumb_lines for share in PLUMB_SHARES), key=unlikeliness)
     for _ in range(4):
         weights = np.linalg.inv(covariance + np.diag(excess))
         information, solution, misses = solved(weights)
@@ -94,20 +104,29 @@ def _far_out(readings: Readings) -> np.ndarray:
 
 
 def _of_recordings(readings: Readings, factor: complex) -> np.ndarray:
-    """Return the covariance, in square metres, that comes of the GPS, its clock and the cameras' plumb lines."""
+    """Return the covariance, in square metres, that comes of the GPS, its clock and the gimbal's tilt."""
     same_axis, same_clock = (np.equal.outer(each, each) for each in (readings.axis, readings.clock))
-    apart_s, height_m = abs(np.subtract.outer(readings.time_s, readings.time_s)), abs(factor * readings.lean)
+    apart_s = abs(np.subtract.outer(readings.time_s, readings.time_s))
 
     swings = np.sqrt(5) * apart_s / ERRORS.gps_wander_s  # the wander is smooth: a Matérn process of order 5/2
     gps = ERRORS.gps_bias_m**2 + ERRORS.gps_wander_m**2 * (1 + swings + swings**2 / 3) * np.exp(-swings)
     cues = np.outer(readings.error_m, readings.error_m) * np.exp(-apart_s / ERRORS.cue_s)
-    plumb = ERRORS.plumb**2 * np.outer(height_m, height_m) * np.exp(-apart_s / ERRORS.plumb_s)
     tilt, lag = ((factor * each / readings.axis).real for each in (ERRORS.tilt * readings.lean, readings.lag))
-    recording = same_axis * (gps + cues + plumb) + np.outer(tilt, tilt) + np.outer(lag, lag)
+    recording = same_axis * (gps + cues) + np.outer(tilt, tilt) + np.outer(lag, lag)
     return same_clock * recording + np.diag(ERRORS.gps_jitter_m**2 + abs(factor * readings.slack) ** 2)
 
 
-def _of_map(readings: Readings, factor: complex, design: np.ndarray) -> np.ndarray:
+def _of_plumb_lines(readings: Readings, factor: complex) -> np.ndarray:
+    """Return the covariance that comes of the map's errors in the points under the cameras."""
+    alike = np.equal.outer(readings.axis, readings.axis) & np.equal.outer(readings.clock, readings.clock)
+    apart_s, off_m = (
+        abs(np.subtract.outer(readings.time_s, readings.time_s)),
+        ERRORS.plumb * abs(factor * readings.lean),
+    )
+    return alike * np.outer(off_m, off_m) * np.exp(-apart_s / ERRORS.plumb_s)
+
+
+def _of_bending(readings: Readings, factor: complex, design: np.ndarray) -> np.ndarray:
     """Return the covariance that comes of the map's bending, less the part that the fit itself takes up."""
     reach = abs(factor * np.subtract.outer(readings.under, readings.under)) / ERRORS.bending_m
     bending = (ERRORS.bending * ERRORS.bending_m) ** 2 * np.exp(-0.5 * reach**2)

@@ -22,7 +22,7 @@ class Errors:
     map_scale: float = 0.008  # between the scale of the cameras' track and that of the plants
     compass: float = 0.05  # radians
     lens: float = 0.012  # share of the focal length
-    height_m: float = 0.2  # of a height over the crop, when take-off was level with the field
+    height_m: float = 0.15  # of a height over the crop, when take-off was level with the field
     take_off_away_m: float = 50  # on a slope, how far uphill or downhill take-off is likely to be
     level_slope: float = 0.05  # radians: a slope under this is as likely to be an error of the map
     row_spacing: float = 0.015  # share, of a row spacing that the user gives

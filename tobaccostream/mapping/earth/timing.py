@@ -11,7 +11,7 @@ import numpy as np
 
 from tobaccostream.mapping.earth import fitting, scale
 from tobaccostream.mapping.earth.fitting import Fit
-from tobaccostream.mapping.earth.gps import FRESH_M, Track
+from tobaccostream.mapping.earth.gps import FRESH_M, STALE_M, Track
 from tobaccostream.mapping.earth.settings import ERRORS, LIMITS
 from tobaccostream.mapping.earth.stations import Stations
 from tobaccostream.sources.telemetry import COLUMNS
@@ -149,7 +149,8 @@ def _coincidences(clip: Clip, story: Story) -> float:
     Without a turn nothing is proven. One turn is like any other, so only further ones count. A speed that was
     chosen to make the ends meet uses up one of them, and one from a short list uses up half.
     """
-    turns = _turns(clip.stations, SEARCH.shape_m / max(abs(story.fit.factor), 1e-9))
+    covered = clip.stations[_covered(clip, story.timing)]
+    turns = len(covered) and _turns(covered, SEARCH.shape_m / max(abs(story.fit.factor), 1e-9))
     chosen = 0 if story.timing.speed == 1 else 0.5 if story.timing.speed in SEARCH.speeds else 1
     return (2 - story.cuts) + story.height_agrees + (turns - 1) - chosen if turns else 0
 
@@ -190,7 +191,12 @@ def _candidates(clip: Clip) -> list[Timing]:
         matched += [(handicap * miss, start, speed) for miss, start in zip(misses[dips], starts[dips])]
     found = simple + [Timing(float(start), speed) for _, start, speed in sorted(matched)[: SEARCH.finalists]]
     snapped = (each if abs(each.start_s) > SEARCH.overrun_s else Timing(0, each.speed) for each in found)
-    return [each for each in dict.fromkeys(snapped) if each.edited]
+    return [each for each in dict.fromkeys(snapped) if each.edited and _covered(clip, each).mean() >= SEARCH.covered]
+
+
+def _covered(clip: Clip, timing: Timing) -> np.ndarray:
+    """Return which looks have a position."""
+    return timing.applied(clip.track).at(clip.stations.time_s)[1] < STALE_M
 
 
 def _unlikeness(under: np.ndarray, xy: np.ndarray, error_m: np.ndarray) -> np.ndarray:
