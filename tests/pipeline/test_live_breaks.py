@@ -136,6 +136,20 @@ def test_pictures_skipped_before_encoding_cost_no_more_than_themselves(start):
     assert spans(running) == [(1, 2)]
 
 
+@pytest.mark.parametrize("flew_on", [True, False], ids=["freeze", "hover"])
+def test_a_still_picture_is_a_break_only_if_the_next_is_elsewhere(start, flew_on):
+    still = "select='not(between(n,10,99))',fps=30" if flew_on else "loop=90:1:10,setpts=N/30/TB"
+    sent = tags("-i", SAMPLE, "-vf", still, "-t", 4, "-c:v", "libx264", "-preset", "ultrafast", "-g", 30)
+    running = start()
+    with Sender(running.url) as sender:
+        sender.send(sent)
+    running.wait_until("finished")
+    assert ("(the picture froze)" in breaks(running.ended())) == flew_on
+    assert [(each.start_s, each.end_s) for each in running.live.outages()] == [
+        pytest.approx((0.3, 3.4), abs=0.2)
+    ] * flew_on
+
+
 def test_a_silent_sender_is_waited_for_and_the_pilot_is_told(start, flight, counted):
     running = start()
     with Sender(running.url) as sender:

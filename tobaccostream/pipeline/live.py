@@ -11,6 +11,7 @@ import numpy as np
 from tobaccostream.errors import InputError
 from tobaccostream.looks.following import Follower, Probe
 from tobaccostream.options import Options
+from tobaccostream.pipeline.freezes import Freezes
 from tobaccostream.records import Frame, Outage
 from tobaccostream.sources import addresses
 from tobaccostream.sources.feed.backlog import SHED
@@ -52,6 +53,7 @@ class Live:
         self.names, self.label = [self.address.shown], f"live-{time.strftime('%Y%m%d-%H%M%S')}"
         self.receiver = Receiver(Gate(self.address) if options.listen else Puller(self.address), stop)
         self._playback = Playback(self.receiver, self.address.shown)
+        self._freezes = Freezes()
         self._stop, self._duration, self._started = stop, options.duration, time.monotonic()
 
     @property
@@ -112,7 +114,7 @@ class Live:
 
     def _breaks(self) -> list[Outage]:
         """Return the holes between the frames, and the one after the last if the feed did not end properly."""
-        breaks, newest = [*self._playback.breaks], self._playback.newest
+        breaks, newest = [*self._playback.breaks, *self._freezes.found], self._playback.newest
         endings = {State.SILENT: VANISHED, State.LOST: VANISHED, State.CLOSED: SERVER_ENDED}
         cause = SHED if self.receiver.backlog.shedding else endings.get(self.receiver.state)
         if last := self._playback.open_break():
@@ -135,7 +137,8 @@ class Live:
         try:
             # Each unbroken run is followed to its very last frame.
             for _, run in groupby(self._playback.frames(), key=lambda _: len(self._playback.breaks)):
-                yield from follower.along(run)
+                yield from map(self._freezes, follower.along(run))
+                self._freezes.forget()
         finally:
             timer.cancel()
             self.close()

@@ -8,14 +8,15 @@ from typing import Any
 import av
 
 from tobaccostream.sources.feed.backlog import Piece
-from tobaccostream.sources.feed.units import SYNTAXES
+
+FORMS = {"h264": (".ts", "mpegts"), "hevc": (".ts", "mpegts"), "flv": (".flv", "flv")}  # by codec
 
 
 class Recorder:
     """Writes a file that needs no closing to be played. A full disk ends it and sets `error`, and the count goes on."""
 
     def __init__(self, stem: Path, source: Any, start_s: float) -> None:
-        suffix, form = (".ts", "mpegts") if source.codec_context.name in SYNTAXES else (".mkv", "matroska")
+        suffix, form = FORMS.get(source.codec_context.name, (".mkv", "matroska"))
         self.path, self._start_s = stem.with_suffix(suffix), start_s
         self.error: str | None = None
         self._container = av.open(f"file:{self.path}", "w", form, container_options={"flush_packets": "1"})
