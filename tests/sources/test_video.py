@@ -9,7 +9,8 @@ import pytest
 
 from tests.conftest import SAMPLE, ffmpeg
 from tobaccostream.simulation.camera import encode
-from tobaccostream.sources.video import Video, _Reader
+from tobaccostream.sources.video import Video
+from tobaccostream.sources.video_decoding import Reader
 from tobaccostream.support.threads import threaded
 
 QUIET = {"x265-params": "log-level=none"}
@@ -53,7 +54,11 @@ def test_hardware_decoding_is_used_where_it_exists_and_changes_no_frame(tmp_path
     assert [number(frame) for frame in frames] == list(range(100))
 
 
-@pytest.mark.parametrize("options", [{"g": "30"}, {"intra-refresh": "1"}], ids=["key frames", "intra refresh"])
+@pytest.mark.parametrize(
+    "options",
+    [{"g": "30"}, {"intra-refresh": "1"}, {"codec": "mpeg2video"}],
+    ids=["key frames", "intra refresh", "MPEG-2"],
+)
 def test_a_recording_that_begins_between_key_frames_is_not_damaged(tmp_path, options):
     whole = numbered(tmp_path / "whole.ts", **options).path
     with av.open(whole) as container:
@@ -63,6 +68,17 @@ def test_a_recording_that_begins_between_key_frames_is_not_damaged(tmp_path, opt
     shown = [(frame.shot.index + 10, number(frame)) for span in video.spans() for frame in span.walk()]
     assert len(shown) > 20 and all(index == drawn for index, drawn in shown)
     assert video.damage is None and video.outages() == []
+
+
+def test_damage_after_a_late_start_is_still_damage(tmp_path):
+    whole = numbered(tmp_path / "whole.ts", **{"intra-refresh": "1"}).path
+    with av.open(whole) as container:
+        starts = [packet.pos for packet in container.demux()]
+    data = whole.read_bytes()
+    slice_start = data.index(b"\0\0\1\x41", starts[85]) + 4
+    (tmp_path / "late.ts").write_bytes(data[starts[10] : slice_start] + b"\0\0\3\0" + data[slice_start + 4 :])
+    video = Video(tmp_path / "late.ts")
+    assert len(list(video.frames())) > 20 and "damaged near" in video.damage
 
 
 def test_a_hole_in_time_is_an_outage_and_a_slow_rate_is_none(tmp_path):
@@ -132,8 +148,8 @@ def test_a_cards_decoder_that_fails_midway_loses_no_frame(tmp_path, monkeypatch)
                 raise av.error.MemoryError(12, "Cannot allocate memory")
             return self.working(packet)
 
-    real, video = _Reader._decoder, numbered(tmp_path / "plain.mp4")
-    monkeypatch.setattr(_Reader, "_decoder", lambda self, cuda=False: Failing(real(self)) if cuda else real(self))
+    real, video = Reader._decoder, numbered(tmp_path / "plain.mp4")
+    monkeypatch.setattr(Reader, "_decoder", lambda self, cuda=False: Failing(real(self)) if cuda else real(self))
     assert [number(frame) for span in video.spans(cuda=True) for frame in span.walk()] == list(range(100))
     assert video.damage is None
 

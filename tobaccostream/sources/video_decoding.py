@@ -1,0 +1,165 @@
+"""Decode the runs of a video file: a key frame alone, or a walk through the run."""
+
+import bisect
+import threading
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import av
+from av.codec.hwaccel import HWAccel
+
+from tobaccostream.records import Frame, Size
+from tobaccostream.sources.feed.decoding import Decoder
+from tobaccostream.sources.pictures import as_frame, orientation
+from tobaccostream.sources.telemetry import Telemetry
+from tobaccostream.support import limits
+
+FEED_CODECS = ("h264", "hevc")  # others do not flag a half-made picture, so with them only a key frame will do
+
+
+@dataclass
+class Timeline:
+    """What reading a file's packets has shown of it so far."""
+
+    name: str
+    size: Size  # as stored
+    tick: float  # seconds in a unit of its time stamps
+    stamps: list[int] = field(default_factory=list)  # of its pictures, in order
+    joined_at: int | None = None  # the first packet's stamp, if that is between key frames, as in a feed's recording
+    damage: str | None = None
+
+    def seconds(self, stamp: int) -> float:
+        return (stamp - self.stamps[0]) * self.tick
+
+    def damaged_near(self, stamp: int) -> None:
+        self.damage = self.damage or f"{self.name} is damaged near {self.seconds(stamp):.0f} s."
+
+
+@dataclass
+class Run:
+    """The packets from one key frame to the next."""
+
+    packets: list[av.Packet] = field(default_factory=list)
+    key: Frame | None = None
+    size: int = 0
+
+
+class _CardFailed(Exception):
+    """The GPU's decoder failed, as when its memory runs out. Only the CPU's can tell whether the file is damaged."""
+
+
+class Reader:
+    """The decoders of one pass: one a worker for lone key frames, and one that walks."""
+
+    def __init__(
+        self, timeline: Timeline, stream: Any, track: Telemetry, every_frame: bool = False, cuda: bool = False
+    ) -> None:
+        self.timeline, self.track = timeline, track
+        source = stream.codec_context
+        self.codec, self.extradata, self.pixel_format = source.name, source.extradata, source.pix_fmt
+        self.source, source.thread_count, source.options = source, 1, {}
+        self.orientation: tuple[int, bool] | None = None
+        self.pixel_aspect = stream.sample_aspect_ratio  # the container's, or else the codec's
+        self.lone = threading.local()
+        # AVI stamps packets in decoding order, so there pictures are stamped as they come out, and none may be skipped.
+        self.restamp = stream.container.format.name == "avi"
+        self.unshown: deque[int] = deque()
+        self.skipped = "DEFAULT" if every_frame or self.restamp else "NONREF"
+        self._start_walker(cuda)
+        self.joining: Decoder | None = None  # walks a feed's recording, as the feed was walked, until a key frame
+        self.joined = False  # it has given a picture
+
+    def _start_walker(self, cuda: bool) -> None:
+        self.walker, self.walking = self._decoder(cuda), False
+        self.walker.thread_type, self.walker.thread_count = "AUTO", limits.WORKERS + 1
+        self.walker.skip_frame = self.skipped
+
+    def _decoder(self, cuda: bool = False) -> Any:
+        """Ask for the card's decoder if `cuda`. Lone key frames never do: starting it costs more than they save."""
+        try:
+            decoder: Any = av.CodecContext.create(self.codec, "r", HWAccel("cuda") if cuda else None)
+        except (av.FFmpegError, RuntimeError, ValueError):
+            decoder = av.CodecContext.create(self.codec, "r")
+        decoder.extradata, (decoder.width, decoder.height), decoder.thread_count = self.extradata, self.timeline.size, 1
+        if self.pixel_format:
+            decoder.pix_fmt = self.pixel_format
+        return decoder
+
+    def oriented(self, run: Run) -> Run:
+        """Give the first key frame to the stream's own decoder, the only one that is told the rotation."""
+        return self._decode_key(run, self.source) if self.orientation is None else run
+
+    def with_key(self, run: Run) -> Run:
+        if not hasattr(self.lone, "decoder"):
+            self.lone.decoder = self._decoder()
+        return run if run.key else self._decode_key(run, self.lone.decoder)
+
+    def _decode_key(self, run: Run, decoder: Any) -> Run:
+        """Decode the run's first packet alone. Intra refresh marks key frames that give no picture this way."""
+        if run.packets[0].is_keyframe:
+            pictures = self._decode(decoder, run.packets[0]) + self._decode(decoder, None)
+            decoder.flush_buffers()
+            if pictures and pictures[0].pict_type == av.video.frame.PictureType.I:
+                self.orientation = self.orientation or orientation(pictures[0])
+                run.key = self._frame(pictures[0], decoder)
+        return run
+
+    def walk(self, run: Run, drain: bool) -> Iterator[Frame]:
+        """Decode the run. Unless it is drained, the next run's walk carries on from this one."""
+        shown = -1
+        try:
+            for frame in self._walk(run, drain):
+                shown = frame.shot.index
+                yield frame
+        except _CardFailed:
+            self._start_walker(cuda=False)
+            yield from (frame for frame in self._walk(run, drain) if frame.shot.index > shown)
+
+    def _walk(self, run: Run, drain: bool) -> Iterator[Frame]:
+        if not self.walking:
+            self.walker.flush_buffers()
+            self.unshown.clear()
+        self.walking = False
+        if run.key:
+            self.joining = None
+        elif run.packets[0].pts == self.timeline.joined_at and self.codec in FEED_CODECS:
+            self.joining, self.joined = Decoder(self.codec, self.extradata or b""), False
+        for packet in [*run.packets, *[None] * drain]:
+            if packet is not None and self.restamp:
+                self.unshown.append(packet.pts or 0)
+            for picture in self._join(self.joining, packet) if self.joining else self._decode(self.walker, packet):
+                picture.pts = self.unshown.popleft() if self.unshown else picture.pts
+                yield self._frame(picture, self.walker)
+        self.walking = not drain
+
+    def _decode(self, decoder: Any, packet: Any) -> list[av.VideoFrame]:
+        try:
+            pictures = decoder.decode(packet)
+            if not any(picture.is_corrupt for picture in pictures):
+                return pictures
+        except av.FFmpegError:
+            pass
+        if decoder is self.walker and decoder.is_hwaccel:
+            raise _CardFailed
+        if packet is not None:
+            self.timeline.damaged_near(packet.pts)
+        return []
+
+    def _join(self, decoder: Decoder, packet: Any) -> list[av.VideoFrame]:
+        """Packets give no picture until the whole of one has been sent. Only after that is it damage."""
+        pictures = decoder.decode(packet)
+        if packet is not None and self.joined and (packet.is_corrupt or not pictures):
+            self.timeline.damaged_near(packet.pts)
+        self.joined = self.joined or bool(pictures)
+        return pictures
+
+    def _frame(self, picture: av.VideoFrame, decoder: Any) -> Frame:
+        stamp = picture.pts or 0
+        index, time_s = bisect.bisect_left(self.timeline.stamps, stamp), self.timeline.seconds(stamp)
+        turns, mirrored = self.orientation or (0, False)
+        # What the file states at its start does not hold for a part of another size that was joined on.
+        as_stated = (picture.width, picture.height) == self.timeline.size
+        aspect = self.pixel_aspect if as_stated else decoder.sample_aspect_ratio
+        return as_frame(picture, self.timeline.name, index, time_s, turns, self.track.at(time_s), aspect, mirrored)
