@@ -9,27 +9,26 @@ import numpy as np
 import psutil
 
 from tobaccostream.agronomy import assessment
-from tobaccostream.mapping import earth
-from tobaccostream.mapping.settling import settle
-from tobaccostream.mapping.tracker import Tracker
+from tobaccostream.mapping.derive import derive
+from tobaccostream.mapping.mapper import Mapper
 from tobaccostream.outputs import folder, gallery
 from tobaccostream.outputs.album import Album
-from tobaccostream.records import Run, Stated
+from tobaccostream.records import Run
 from tobaccostream.simulation import field, scoring, scripted
 from tobaccostream.simulation.flight import Flight, legs
 
 planting = field.plant((213, 213), seed=1, bend_m=1)
 flight = Flight(legs((4, 2), 30, 7.07, 209, 12), 5, (1920, 1080), rate=3, slope_deg=0.5, bumps_m=0.3)
-tracker, album, seconds = Tracker(), Album(), []
+mapper, album, seconds = Mapper(), Album(), []
 picture = np.full((360, 640, 3), 120, np.uint8)
 for look in scripted.looks(planting, flight, scripted.Script(2, missed=0.03, false_boxes=3, telemetry=True)):
     start = time.perf_counter()
-    tracker.add(look)
+    mapper.add(look)
     seconds.append(time.perf_counter() - start)
     album.add(picture, picture)
 
 start = time.perf_counter()
-field_map = earth.place(settle(tracker), {}, Stated())
+field_map = derive(mapper.evidence())
 settled = time.perf_counter()
 survey = assessment.assess(field_map, Run(["scripted"], model={"name": "scripted"}))
 survey = replace(survey, gallery=gallery.make(survey, album))

@@ -3,18 +3,13 @@
 import numpy as np
 
 from tobaccostream.agronomy import assessment
-from tobaccostream.mapping import earth
-from tobaccostream.mapping.settling import settle
-from tobaccostream.mapping.tracker import Tracker
+from tobaccostream.mapping import flight as whole_flight
 from tobaccostream.records import Run, Stated
 from tobaccostream.simulation import scoring, scripted
 
 
-def mapped(looks, height_m=None, row_spacing_m=None):
-    tracker = Tracker()
-    for look in looks:
-        tracker.add(look)
-    return earth.place(settle(tracker), {}, Stated(height_m, row_spacing_m))
+def mapped(looks, height_m=None, row_spacing_m=None, **evidence):
+    return whole_flight.mapped(looks, stated=Stated(height_m, row_spacing_m), **evidence)
 
 
 def flown(planting, flight, **script):

@@ -16,7 +16,7 @@ from tobaccostream.options import Options, PathLike
 if TYPE_CHECKING:
     from tobaccostream.records import Survey, Update
 
-__all__ = ["InputError", "count", "reopen", "stream"]
+__all__ = ["InputError", "count", "remap", "reopen", "stream"]
 
 
 def stream(
@@ -30,8 +30,8 @@ def stream(
     from tobaccostream.pipeline.job import Job
 
     chosen = Options(**options)
-    if out is None and (chosen.video or chosen.record):
-        raise InputError("An annotated video or a recording needs `out`, the folder to write it in.")
+    if out is None and (chosen.video or chosen.record or chosen.debug):
+        raise InputError("An annotated video, a recording or debugging needs `out`, the folder to write it in.")
     counting = Counting(source, chosen)
     yield from counting.updates() if out is None else Job(counting, out).updates()
 
@@ -48,3 +48,15 @@ def reopen(folder: PathLike) -> Survey:
     from tobaccostream.pipeline import stored
 
     return stored.reopen(folder)
+
+
+def remap(folder: PathLike, out: PathLike | None = None, **options: Any) -> Survey:
+    """Map a stored result again from its looks and links, without decoding. Files are written only if `out` is given.
+
+    `options` are `boundary`, `expected`, `height`, `row_spacing` and `plant_spacing`.
+    """
+    from tobaccostream.pipeline import stored
+
+    if unknown := options.keys() - set(stored.REMAP_OPTIONS):
+        raise InputError(f"{', '.join(sorted(unknown))} cannot be changed without counting again.")
+    return stored.remap(folder, out, Options(**options))

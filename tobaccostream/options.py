@@ -7,13 +7,15 @@ from dataclasses import dataclass
 from tobaccostream.errors import InputError
 
 PathLike = str | os.PathLike[str]
+# Wide of any real field or flight, yet narrow enough to catch centimetres and inches.
+POSSIBLE_M = {"row_spacing": (0.3, 3), "plant_spacing": (0.1, 2), "height": (0.5, 150)}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
     model: PathLike | None = None  # a shipped model's name, or a training folder
     device: str | None = None  # auto, cpu, cuda or cuda:N
-    boundary: PathLike | None = None  # GeoJSON, KML or KMZ
+    boundary: PathLike | None = None  # a Shapefile, GeoPackage, KML, KMZ or GeoJSON
     expected: int | None = None  # a ground count to compare with
     height: float | None = None  # metres above the crop, for the scale
     row_spacing: float | None = None  # metres, for the scale where nothing else gives one
@@ -29,3 +31,9 @@ class Options:
             value = getattr(self, name)
             if value is not None and not (math.isfinite(value) and value > 0):
                 raise InputError(f"The {name.replace('_', ' ')} must be above zero, not {value}.")
+        for name, (least, most) in POSSIBLE_M.items():
+            value = getattr(self, name)
+            if value is not None and not least <= value <= most:
+                raise InputError(
+                    f"The {name.replace('_', ' ')} is in metres, from {least:g} to {most:g}, so it cannot be {value:g}."
+                )

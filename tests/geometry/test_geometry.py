@@ -64,7 +64,7 @@ def test_a_move_gives_the_tilt_and_flattening_restores_true_shapes(seed):
     land = flight.to_ground(0, first, 0)
     second, shot = flight.to_picture(last, land, 0)[0], Shot("", 0, 0, flight.size)
     plane = cv2.findHomography(first, second)[0]
-    normal = camera.move(shot, shot, plane, (first, second), None).normals[0]
+    normal = camera.move(shot, shot, plane, np.stack([first, second], 1), None).normals[0]
     assert np.degrees(np.arccos(normal[2])) == pytest.approx(tilt, abs=5)
     exact = camera.decomposed(shot, shot, plane, None)[3]
     flat, land = geometry.project(camera.flattening(shot, exact), first), land * (1, -1)

@@ -6,8 +6,8 @@ import pytest
 from tests.scenes import assessed, flown, mapped, scored
 from tobaccostream import geometry
 from tobaccostream.mapping import verdict
-from tobaccostream.mapping.settling import settle
-from tobaccostream.mapping.tracker import Tracker
+from tobaccostream.mapping.derive import derive
+from tobaccostream.mapping.mapper import Mapper
 from tobaccostream.records import Detections, Look, Shot, Texture
 from tobaccostream.simulation import field, scripted
 from tobaccostream.simulation.flight import Flight, Waypoint, legs
@@ -103,11 +103,11 @@ def test_gps_shows_that_two_stretches_share_no_plants():
 def test_the_running_count_corrects_itself_when_a_lost_stretch_is_tied():
     looks = list(scripted.looks(FIELD, Flight(legs((12, 8), 2, 8, 28, 10), 4), Script(15)))
     looks = [look for look in looks if not 2.2 < look.shot.time_s < 5.2]
-    tracker, counts, lost = Tracker(), [], []
+    mapper, counts, lost = Mapper(), [], []
     for look in looks:
-        tracker.add(look)
-        counts.append(tracker.count)
-        lost.append(tracker.lost)
+        mapper.add(look)
+        counts.append(mapper.count)
+        lost.append(mapper.lost)
     assert any(lost) and not lost[-1]
     assert counts[-1] == pytest.approx(len(mapped(looks).plants), rel=0.01)
 
@@ -129,17 +129,14 @@ def test_an_id_lasts_and_two_counts_do_not_share_ids():
     assert np.array_equal(whole.id, again.id) and whole.id.min() == 1
 
 
-def test_a_forgetful_tracker_stops_growing_on_ground_that_it_knows():
+def test_a_mapper_keeps_no_more_keypoints_on_ground_that_it_knows():
     flight = Flight([Waypoint(20, 12, 10), Waypoint(20, 24, 10)] * 24, 4)
-    looks, tracker, held = list(scripted.looks(FIELD, flight, Script(20))), Tracker(forgetful=True), []
+    looks, mapper, held = list(scripted.looks(FIELD, flight, Script(20))), Mapper(), []
     for look in looks:
-        tracker.add(look)
-        held.append(sum(len(scene.view) + len(scene.landmarks.texture) for scene in tracker.scenes))
-    assert (
-        held[-1] - held[len(held) * 3 // 4] < 0.5 * held[len(held) // 4]
-        and len(tracker.identities.rows) < 2 * tracker.count
-    )
-    assert_right(scored(settle(tracker), FIELD, {"flight": flight}, looks))
+        mapper.add(look)
+        held.append(sum(len(each.texture) for each in mapper.looks))
+    assert held[-1] - held[len(held) * 3 // 4] < 0.5 * held[len(held) // 4]
+    assert_right(scored(derive(mapper.evidence()), FIELD, {"flight": flight}, looks))
 
 
 def test_a_plant_at_the_edge_counts_if_enough_of_it_shows():

@@ -71,7 +71,7 @@ def test_a_long_hover_counts_nothing_again_and_costs_few_looks(drawn, tmp_path):
 
 
 def test_plants_keep_their_ids_through_seconds_of_black_and_of_noise(drawn, tmp_path):
-    flight = Flight(legs((9, 5), 2, 3, 14, 6), 2.5, SIZE, rate=15)
+    flight = Flight(legs((9, 5), 2, 0.3, 14, 6), 2.5, SIZE, rate=15)  # the way back shows what was lost
     rng = np.random.default_rng(0)
 
     def broken(number, image):

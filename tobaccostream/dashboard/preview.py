@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
@@ -29,12 +30,10 @@ def pictures(current: watch.Watch) -> Iterator[np.ndarray]:
             time.sleep(0.004)
             continue
         shown, caption = frame or look, f"{update.count:,} plants"
-        if frame:
-            yield replay.drawn(frame, [look] if look else [], overlay.fitted(frame.shot.size, PREVIEW_PX), caption)
-        elif look:
-            size = overlay.fitted(look.shot.size, PREVIEW_PX)
-            found = look.boxes * np.tile(np.divide(size, look.shot.size), 2)
-            yield overlay.draw(still(look.image).render(size), found, look.ids, look.new, caption)
+        labelled = [(look, update.labels)] if look and update.labels is not None else []
+        picture = frame or (look and look.image is not None and replace(still(look.image), shot=look.shot))
+        if picture:
+            yield replay.drawn(picture, labelled, overlay.fitted(picture.shot.size, PREVIEW_PX), caption)
         due = max(due + 1 / RATE, time.monotonic() - 1 / RATE)
         time.sleep(max(due - time.monotonic(), 0))
 

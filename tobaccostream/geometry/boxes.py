@@ -2,6 +2,8 @@
 
 import numpy as np
 
+CLEARANCE = 0.04  # of a box's size: one nearer the picture's edge may be cut by it
+
 
 def centres(boxes: np.ndarray) -> np.ndarray:
     return (boxes[:, :2] + boxes[:, 2:4]) / 2
@@ -13,7 +15,7 @@ def sides(boxes: np.ndarray) -> np.ndarray:
 
 def diameters(boxes: np.ndarray) -> np.ndarray:
     """Return the side of the square with each box's area: the one meaning of "plant size"."""
-    return np.sqrt(sides(boxes).prod(1))
+    return np.sqrt((boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1]))
 
 
 def from_centres(centre: np.ndarray, side: np.ndarray) -> np.ndarray:
@@ -22,6 +24,12 @@ def from_centres(centre: np.ndarray, side: np.ndarray) -> np.ndarray:
 
 def clip(boxes: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     return boxes.clip(0, np.tile(size, 2))
+
+
+def are_whole(boxes: np.ndarray, window: np.ndarray, clearance: float = CLEARANCE) -> np.ndarray:
+    """Return which boxes are clear of the edges of a window, or of one window each."""
+    inside = np.minimum(boxes[:, :2] - window[..., :2], window[..., 2:] - boxes[:, 2:])
+    return np.minimum(inside[:, 0], inside[:, 1]) > clearance * diameters(boxes)
 
 
 def overlap(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The ground's plane as a camera sees it, and the flat view from above that undoes a tilt."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -11,6 +12,8 @@ from tobaccostream.records import Shot
 AHEAD = np.array([0.0, 0, 1])
 _USUAL = np.array([0, 0.35, 0.94])  # of two mirror solutions, a camera tilted up from the vertical is the true one
 TRUSTED_TRAVEL = 0.06  # in heights: a shorter move says little about the plane
+TRUSTED_TIES = 24  # and so do fewer matches
+LEAST_FACING = 0.3  # the cosine of the flattest view that a camera can have of its ground
 
 
 @dataclass(frozen=True)
@@ -18,11 +21,9 @@ class Move:
     """A camera's move between two looks."""
 
     normals: tuple[np.ndarray, np.ndarray]  # of the ground, in each camera's axes
-    travel: np.ndarray  # in the first camera's axes, in heights
-    sideways: float  # its part along the ground: a climb says little about the plane
+    sideways: float  # its length along the ground, in heights: a climb says little about the plane
     turn: np.ndarray  # from the first camera's axes to the second's
     flat: np.ndarray  # the similarity from the first look's flat view to the second's
-    matched: tuple[np.ndarray, np.ndarray]  # a few places, in each look
 
 
 def rays(shot: Shot) -> np.ndarray:
@@ -30,15 +31,25 @@ def rays(shot: Shot) -> np.ndarray:
     return geometry.similarity(1 / shot.focal_px, 0, np.divide(shot.size, -2 * shot.focal_px))
 
 
+def tangents(shots: Sequence[Shot], look: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+    """Return pixels as tangents from the camera's axis. `look` says which shot each is in."""
+    middle, focal = np.array([shot.size for shot in shots]) / 2, np.array([[shot.focal_px] for shot in shots])
+    return (pixels - middle[look]) / focal[look]
+
+
 def flattening(shot: Shot, normal: np.ndarray) -> np.ndarray:
     """Return the transform from pixels to the ground seen from above, about the picture's centre.
 
     A unit is the distance to the ground at that centre, so a wrong normal moves neither the origin nor the scale.
     """
+    return geometry.similarity(normal[2], 0, normal[:2]) @ onto_normal(normal) @ rays(shot)
+
+
+def onto_normal(normal: np.ndarray) -> np.ndarray:
+    """Return the least turn that takes the normal to straight ahead."""
     x, y, z = normal
     bend = 1 / (1 + z)
-    turn = np.array([[1 - x * x * bend, -x * y * bend, -x], [-x * y * bend, 1 - y * y * bend, -y], normal])
-    return geometry.similarity(z, 0, (x, y)) @ turn @ rays(shot)
+    return np.array([[1 - x * x * bend, -x * y * bend, -x], [-x * y * bend, 1 - y * y * bend, -y], normal])
 
 
 def decomposed(first: Shot, second: Shot, plane: np.ndarray, normal: np.ndarray | None) -> tuple[np.ndarray, ...]:
@@ -59,41 +70,24 @@ def decomposed(first: Shot, second: Shot, plane: np.ndarray, normal: np.ndarray 
     return between, turn, shift, seen
 
 
-def move(
-    first: Shot, second: Shot, plane: np.ndarray, matched: tuple[np.ndarray, np.ndarray], normal: np.ndarray | None
-) -> Move:
-    """Read the move from a registration's plane and the places that it matched."""
+def move(first: Shot, second: Shot, plane: np.ndarray, ties: np.ndarray, normal: np.ndarray | None) -> Move:
+    """Read the move from a link's plane and ties."""
     _, turn, shift, seen = decomposed(first, second, plane, normal)
     travel = -turn.T @ shift
-    sideways = float(np.linalg.norm(np.cross(travel, seen)))
-    trust = (sideways / TRUSTED_TRAVEL) ** 2 * (seen[2] > 0.3) * min(1, len(matched[0]) / 30)
+    sideways = float(np.sqrt(max(travel @ travel - (travel @ seen) ** 2, 0)))
+    trust = (sideways / TRUSTED_TRAVEL) ** 2 * (seen[2] > LEAST_FACING) * min(1, len(ties) / TRUSTED_TIES)
     ours = facing(trust * seen + (AHEAD if normal is None else normal))
     theirs = facing(turn @ ours)
-    spread = slice(None, None, len(matched[0]) // 8 + 1)
-    flat = between_flats(flattening(first, ours), flattening(second, theirs), matched)
-    return Move((ours, theirs), travel, sideways, turn, flat, (matched[0][spread].copy(), matched[1][spread].copy()))
+    return Move(
+        (ours, theirs), sideways, turn, between_flats(flattening(first, ours), flattening(second, theirs), ties)
+    )
 
 
-def between_flats(first: np.ndarray, second: np.ndarray, matched: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
-    return geometry.fit_similarity(geometry.project(first, matched[0]), geometry.project(second, matched[1]))
+def between_flats(first: np.ndarray, second: np.ndarray, ties: np.ndarray) -> np.ndarray:
+    return geometry.fit_similarity(geometry.project(first, ties[:, 0]), geometry.project(second, ties[:, 1]))
 
 
 def facing(vector: np.ndarray) -> np.ndarray:
     """Return a unit normal that the camera can be looking at."""
-    vector = np.r_[vector[:2], max(vector[2], 0.3 * np.linalg.norm(vector), 1e-9)]
+    vector = np.r_[vector[:2], max(vector[2], LEAST_FACING * np.linalg.norm(vector), 1e-9)]
     return vector / np.linalg.norm(vector)
-
-
-def plumb_line(shot: Shot, normal: np.ndarray, travels: np.ndarray) -> np.ndarray:
-    """Return "down" in the camera's axes. A gimbal holds the horizon level, so only the tilt is in question.
-
-    Without a recorded pitch, it is the tilt at which the drone's moves were level and the ground nearly so.
-    """
-    tilt = np.radians(shot.fix.pitch_deg + 90)
-    if not abs(tilt - np.arctan2(normal[1], normal[2])) < np.radians(50):  # unknown, or not this picture's
-        along = np.array([-normal[2], normal[1]])
-        level = np.linalg.eigh(travels[:, 1:].T @ travels[:, 1:] + 0.003 * np.outer(along, along))[1][:, 0]
-        tilt = np.arctan(level[0] / (level[1] or 1e-9))
-        if abs(tilt - np.arctan2(normal[1], normal[2])) > np.radians(25):  # a climb, not a slope
-            tilt = np.arctan2(normal[1], normal[2])
-    return np.array([0, np.sin(tilt), np.cos(tilt)])

@@ -38,6 +38,17 @@ def assign(first: np.ndarray, second: Neighbours, gate: np.ndarray) -> tuple[np.
     return chosen, partner[chosen]
 
 
+def spread(points: np.ndarray, count: int) -> np.ndarray:
+    """Choose up to `count` of the points, each the furthest from those before it."""
+    where = points @ [1, 1j]
+    chosen, clear = [], abs(where - where.mean())
+    for _ in range(min(count, len(points))):
+        chosen.append(int(clear.argmax()))
+        away = abs(where - where[chosen[-1]])
+        clear = np.minimum(clear, away) if len(chosen) > 1 else away
+    return np.array(chosen, int)
+
+
 def components(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Number the connected groups of `count` things, joined in pairs, from 0."""
     root = np.arange(count)

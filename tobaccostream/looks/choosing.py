@@ -7,12 +7,8 @@ import numpy as np
 
 from tobaccostream.geometry import coverage
 from tobaccostream.looks.following import Probe
+from tobaccostream.looks.settings import CHOOSE
 from tobaccostream.records import Detections, Look, Shot
-
-LONGEST_STRIDE = 0.3  # share of new ground between looks; lower gives each plant more looks and takes longer
-OWN_GROUND = 0.006  # a probe with this much ground that its neighbours miss is a look: a corner, a turn, a rim
-GLIMPSE_S, GLIMPSED_GROUND = 0.8, 0.05  # unless that ground passes in a moment, as the corners do in a turn
-LOST_PAUSE_S = 0.45  # between looks while the camera cannot be followed
 
 
 def choose(probes: Iterable[Probe]) -> Iterator[Probe]:
@@ -26,8 +22,10 @@ def choose(probes: Iterable[Probe]) -> Iterator[Probe]:
         others = [(np.linalg.inv(probe.step), look.frame.shot.size)]
         if later and later.step is not None:
             others.append((later.step, later.frame.shot.size))
-        glimpsed = len(others) > 1 and later and 0 < later.time_s - look.time_s < GLIMPSE_S
-        return coverage.unseen(probe.frame.shot.size, others) > (GLIMPSED_GROUND if glimpsed else OWN_GROUND)
+        glimpsed = len(others) > 1 and later and 0 < later.time_s - look.time_s < CHOOSE.glimpse_s
+        return coverage.unseen(probe.frame.shot.size, others) > (
+            CHOOSE.glimpsed_ground if glimpsed else CHOOSE.own_ground
+        )
 
     def stride(step: np.ndarray, probe: Probe) -> float:
         assert look is not None
@@ -37,17 +35,17 @@ def choose(probes: Iterable[Probe]) -> Iterator[Probe]:
     for probe in probes:
         if held and held.step is not None:
             onward = None if probe.step is None else probe.step @ held.step
-            if has_own_ground(held, probe) or (onward is not None and stride(onward, probe) > LONGEST_STRIDE):
+            if has_own_ground(held, probe) or (onward is not None and stride(onward, probe) > CHOOSE.longest_stride):
                 yield (look := held)
             else:
                 probe = replace(probe, step=onward)
         held = None
         if probe.step is None or not following:
-            rested = look is None or not 0 <= probe.time_s - look.time_s < LOST_PAUSE_S
+            rested = look is None or not 0 <= probe.time_s - look.time_s < CHOOSE.lost_pause_s
             following = probe.still or (bool(len(probe.texture)) and (rested or probe.step is not None))
             if following:
                 yield (look := replace(probe, step=None))
-        elif stride(probe.step, probe) > LONGEST_STRIDE:
+        elif stride(probe.step, probe) > CHOOSE.longest_stride:
             yield (look := probe)
         else:
             held = probe

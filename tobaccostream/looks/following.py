@@ -8,14 +8,8 @@ import numpy as np
 from tobaccostream import geometry
 from tobaccostream.geometry import coverage
 from tobaccostream.looks import features
+from tobaccostream.looks.settings import FOLLOW
 from tobaccostream.records import Frame, Span, Texture
-
-LONGEST_JUMP_S = 2.6  # the camera's path between key frames further apart than this cannot be guessed
-LEAST_OVERLAP = 0.48  # of two key frames, so that each plant is seen twice
-WORTH_DECODING = 0.018  # share of a frame's ground that no key frame shows
-WORTH_CONTINUING = 0.008
-LONGEST_PAUSE_S = 0.33  # between probes of frames that are being decoded anyway
-PROBE_TRAVEL = 0.1  # share of the picture that may pass between them
 
 
 @dataclass(frozen=True)
@@ -53,10 +47,10 @@ def keyed(spans: Iterable[Span]) -> Iterator[tuple[Span, Probe | None]]:
 class Follower:
     """Turns spans into probes: from key frame to key frame where they cover the ground, frame by frame where not."""
 
-    def __init__(self, longest_pause_s: float = LONGEST_PAUSE_S) -> None:
+    def __init__(self, longest_pause_s: float = FOLLOW.longest_pause_s) -> None:
         self.longest_pause_s = longest_pause_s
         self.last: Probe | None = None
-        self.pause_s = 0.1
+        self.pause_s = FOLLOW.lost_pause_s
 
     def through(self, spans: Iterable[tuple[Span, Probe | None]]) -> Iterator[Probe]:
         ahead = iter(spans)
@@ -90,10 +84,10 @@ class Follower:
 
     def _accept(self, stepped: Probe | None, probe: Probe) -> Probe:
         probe = stepped or probe.after(self.last)
-        self.pause_s = 0.1
+        self.pause_s = FOLLOW.lost_pause_s
         if self.last and probe.step is not None:
             travel = coverage.unseen(probe.frame.shot.size, [(np.linalg.inv(probe.step), self.last.frame.shot.size)])
-            wanted_s = PROBE_TRAVEL * (probe.time_s - self.last.time_s) / max(travel, 1e-3)
+            wanted_s = FOLLOW.probe_travel * (probe.time_s - self.last.time_s) / max(travel, 1e-3)
             self.pause_s = min(wanted_s, self.longest_pause_s)
         self.last = probe
         return probe
@@ -102,10 +96,10 @@ class Follower:
 def _decode_until(keys: list[Probe | None]) -> float | None:
     """Return how far past `keys[1]` frames must be decoded, or None if `keys[2]` can follow it directly."""
     before, start, end, after = keys
-    if not start or not end or end.step is None or not 0 < end.time_s - start.time_s <= LONGEST_JUMP_S:
+    if not start or not end or end.step is None or not 0 < end.time_s - start.time_s <= FOLLOW.longest_jump_s:
         return np.inf
     size = start.frame.shot.size
-    if coverage.unseen(size, [(end.step, size)]) > 1 - LEAST_OVERLAP:
+    if coverage.unseen(size, [(end.step, size)]) > 1 - FOLLOW.least_overlap:
         return np.inf
     known = {start.time_s: np.eye(3), end.time_s: np.linalg.inv(end.step)}  # each to the start's pixels
     if before and start.step is not None:
@@ -122,6 +116,6 @@ def _decode_until(keys: list[Probe | None]) -> float | None:
         return max((coverage.unseen(size, [(each @ view, size) for each in inverses]) for view in views), default=0)
 
     seen = list(known.values())
-    if worst(between, seen) < WORTH_DECODING:
+    if worst(between, seen) < FOLLOW.worth_decoding:
         return None
-    return next(t for n, t in enumerate(times, 1) if worst(between[n:], seen + between[:n]) < WORTH_CONTINUING)
+    return next(t for n, t in enumerate(times, 1) if worst(between[n:], seen + between[:n]) < FOLLOW.worth_continuing)

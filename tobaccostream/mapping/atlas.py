@@ -1,4 +1,4 @@
-"""Where each look lies on the map. The map only finds earlier looks; it never decides who is who."""
+"""A rough map, kept up link by link. It finds earlier looks and starts the cameras' fit; it decides no identity."""
 
 from dataclasses import replace
 
@@ -6,14 +6,17 @@ import numpy as np
 
 from tobaccostream import geometry
 from tobaccostream.geometry import camera
-from tobaccostream.mapping.pose_graph import Link, relaxed
-from tobaccostream.records import Shot
+from tobaccostream.geometry.camera import Move
+from tobaccostream.mapping import pose_graph
+from tobaccostream.mapping.settings import REVISIT, VET
+from tobaccostream.records import Link, Shot
 
 METRES_PER_DEGREE = 111_000
-NEARBY = 80
 KNOWN_PLANE = 0.1**2  # squared travel over the ground, in heights, that fixes a look's normal
-TOLD_LINKS = 100
-STRAIN = 0.04  # in heights: a link that misses by this much has closed a loop, and the map is solved again
+STILL_WORTH = 1e-4  # what a move of no length counts for in a look's normal
+TOLD_LINKS = 100  # how far back a normal is handed to looks that only turned
+RELAX_GROWTH = 1.02  # the map is solved again only once it has grown by this, so that the cost per look is flat
+NEAR = 1.5  # looks whose centres are within this many times their reaches may overlap, if tilted
 _ROW = np.dtype(
     [("pose", "f8", (3, 3)), ("normal", "f8", 3), ("stretch", "i4"), ("degrees", "f8", 2), ("reach", "f8"),
      ("flat", "f8", (3, 3)), ("size", "f8", 2), ("weight", "f8"), ("retired", "?")]
@@ -27,6 +30,7 @@ class Atlas:
         self.shots: list[Shot] = []
         self.links: list[Link] = []
         self.linked: list[set[int]] = []
+        self._moves: list[Move] = []
         self._relaxed_at = 0
         self._store = np.zeros(256, _ROW)
         self.rows = self._store[:0]
@@ -56,49 +60,63 @@ class Atlas:
     def link(self, link: Link) -> np.ndarray:
         """Record a link. If it joins two stretches, the smaller moves into the larger, and its looks are returned."""
         rows, ends = self.rows, [link.first, link.second]
+        move = camera.move(
+            self.shots[link.first], self.shots[link.second], link.plane, link.ties, self.normal(link.first)
+        )
         self.links.append(link)
+        self._moves.append(move)
         unknown = np.linalg.norm(rows["normal"][link.first]) < KNOWN_PLANE
-        for end, other, normal in zip(ends, ends[::-1], link.move.normals):
-            self._set_normal(end, rows["normal"][end] + normal * (link.move.sideways**2 + 1e-4))
-            rows["weight"][end] += link.weight
+        for end, other, normal in zip(ends, ends[::-1], move.normals):
+            self._set_normal(end, rows["normal"][end] + normal * (move.sideways**2 + STILL_WORTH))
+            rows["weight"][end] += _weight(link)
             self.linked[end].add(other)
-        first, second = (np.flatnonzero(rows["stretch"] == rows["stretch"][end]) for end in ends)
-        placed = rows["pose"][link.first] @ np.linalg.inv(link.move.flat)
-        if first[0] == second[0]:
+        placed = rows["pose"][link.first] @ np.linalg.inv(move.flat)
+        if rows["stretch"][link.first] == rows["stretch"][link.second]:
             self._pull(link, placed)
             return np.empty(0, int)
+        kept, moved = (np.flatnonzero(rows["stretch"] == rows["stretch"][end]) for end in ends)
         shift = placed @ np.linalg.inv(rows["pose"][link.second])
-        moved, kept, shift = (
-            (second, first, shift) if len(second) <= len(first) else (first, second, np.linalg.inv(shift))
-        )
+        if len(moved) > len(kept):
+            kept, moved, shift = moved, kept, np.linalg.inv(shift)
         rows["pose"][moved] = shift @ rows["pose"][moved]
         rows["stretch"][moved] = rows["stretch"][kept[0]]
-        if unknown and link.move.sideways**2 >= KNOWN_PLANE:
+        if unknown and move.sideways**2 >= KNOWN_PLANE:
             self._tell_earlier(link.first)
         return moved
+
+    def relax(self) -> np.ndarray:
+        """Solve the map over all the links, and return how far each misses, in heights."""
+        ends = np.array([(link.first, link.second) for link in self.links], int).reshape(-1, 2)
+        flat = np.reshape([move.flat for move in self._moves], (-1, 3, 3))
+        weight = np.array([_weight(link) for link in self.links])
+        self.rows["pose"], miss = pose_graph.relaxed(self.rows["pose"], ends, flat, weight, VET.rough_miss / 2)
+        self._relaxed_at = len(self.rows)
+        return miss
 
     def _pull(self, link: Link, placed: np.ndarray) -> None:
         """Move a look towards where a further link puts it, so that it stays by the older ground ahead of it."""
         rows, pose = self.rows, self.rows["pose"][link.second]
         strain = np.linalg.norm((placed - pose)[:2, 2]) / np.hypot(*pose[:2, 0])
-        if strain > STRAIN and len(rows) > self._relaxed_at * 1.02 + 2:  # ever rarer, so the cost per look is flat
-            rows["pose"], self._relaxed_at = relaxed(rows["pose"], self.links, 100), len(rows)
-        else:
-            pose += (placed - pose) * link.weight / rows["weight"][link.second]
+        if strain > REVISIT.strain and len(rows) > self._relaxed_at * RELAX_GROWTH + 2:
+            self.relax()
+        elif strain < VET.rough_miss:
+            pose += (placed - pose) * _weight(link) / rows["weight"][link.second]
 
     def _tell_earlier(self, look: int) -> None:
         """A camera that only turns shows nothing of the ground's plane, so it learns that from the look after it."""
         rows, told = self.rows, {look}
-        start = max(len(self.links) - TOLD_LINKS, 0)
-        for link in reversed(self.links[start:]):
+        latest = range(max(len(self.links) - TOLD_LINKS, 0), len(self.links))
+        for link, move in ((self.links[number], self._moves[number]) for number in reversed(latest)):
             if link.second in told and np.linalg.norm(rows["normal"][link.first]) < KNOWN_PLANE:
-                self._set_normal(link.first, link.move.turn.T @ rows["normal"][link.second])
+                self._set_normal(link.first, move.turn.T @ rows["normal"][link.second])
                 told.add(link.first)
-        if len(told) > 1:
-            for number, link in enumerate(self.links[start:], start):
-                flat = camera.between_flats(rows["flat"][link.first], rows["flat"][link.second], link.move.matched)
-                self.links[number] = replace(link, move=replace(link.move, flat=flat))
-            rows["pose"] = relaxed(rows["pose"], self.links, 100)
+        if len(told) == 1:
+            return
+        for number in latest:
+            if (link := self.links[number]).first in told or link.second in told:
+                flat = camera.between_flats(rows["flat"][link.first], rows["flat"][link.second], link.ties)
+                self._moves[number] = replace(self._moves[number], flat=flat)
+        self.relax()
 
     def _set_normal(self, look: int, weighted: np.ndarray) -> None:
         self.rows["normal"][look] = weighted
@@ -110,7 +128,7 @@ class Atlas:
         height = np.hypot(rows["pose"][:, 0, 0], rows["pose"][:, 1, 0])
         apart = np.linalg.norm(rows["pose"][:, :2, 2] - pose[:2, 2], axis=1)
         apart /= rows["reach"] * height + reach * np.hypot(*pose[:2, 0])
-        close = np.flatnonzero((rows["stretch"] == stretch) & (apart < 1.5) & ~rows["retired"])
+        close = np.flatnonzero((rows["stretch"] == stretch) & (apart < NEAR) & ~rows["retired"])
         return close[np.argsort(apart[close], kind="stable")]
 
     def overlapping(self, look: int, spots: np.ndarray) -> dict[int, np.ndarray]:
@@ -118,16 +136,20 @@ class Atlas:
         row = self.rows[look]
         close = self.near(row["pose"], row["stretch"], row["reach"])
         close = close[close != look]
-        if len(close) > NEARBY:  # on ground flown many times, a sample of near and far looks covers it as well
-            close = close[np.linspace(0, len(close) - 1, NEARBY).astype(int)]
+        if len(close) > REVISIT.candidates:  # on ground flown many times, a sample of near and far covers it as well
+            close = close[np.linspace(0, len(close) - 1, REVISIT.candidates).astype(int)]
         rows = self.rows[close]
         lifted = np.linalg.solve(rows["pose"] @ rows["flat"], self.to_map(look)) @ np.c_[spots, np.ones(len(spots))].T
         pixels = (lifted[:, :2] / lifted[:, 2:].clip(1e-9)).transpose(0, 2, 1)
         depth = geometry.margin(pixels, rows["size"].T[:, :, None]) / rows["size"].min(1, keepdims=True)
-        return {int(close[n]): depth[n] for n in np.flatnonzero(depth.max(1) > -0.02)}
+        return {int(close[n]): depth[n] for n in np.flatnonzero(depth.max(1) > -REVISIT.slack)}
 
     def metres_from(self, look: int) -> np.ndarray:
         """Return every look's distance from this one by GPS; NaN without."""
         offset = self.rows["degrees"] - self.rows["degrees"][look]
         east = ((offset[:, 1] + 180) % 360 - 180) * np.cos(np.radians(self.rows["degrees"][look, 0]))
         return np.hypot(offset[:, 0], east) * METRES_PER_DEGREE
+
+
+def _weight(link: Link) -> float:
+    return len(link.ties) * (VET.followed_trust if link.second == link.first + 1 else 1)

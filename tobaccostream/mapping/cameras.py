@@ -23,21 +23,6 @@ def stations(field_map: FieldMap) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return under, abs(ahead), ahead / abs(ahead)
 
 
-def levelled(field_map: FieldMap) -> FieldMap:
-    """Shorten a hillside's map along its slope: land is measured on the level."""
-    views = field_map.views
-    under, heights, _ = stations(field_map)
-    uphill = (_through(field_map, views.normal) - under) / heights
-    transforms = np.tile(np.eye(3), (len(views), 1, 1))
-    for stretch in range(views.stretch.max() + 1):
-        rise = uphill[views.stretch == stretch].mean()
-        if abs(rise) < np.tan(np.radians(35)):
-            squeeze = np.diag([1 / np.hypot(1, abs(rise)), 1, 1])
-            turn = geometry.similarity(angle=np.angle(rise))
-            transforms[views.stretch == stretch] = turn @ squeeze @ turn.T
-    return field_map.moved(transforms)
-
-
 def footprints(field_map: FieldMap) -> np.ndarray:
     """Return each look's outline on the map."""
     return np.array([geometry.project(to_map, geometry.corners(shot.size)) for to_map, shot in

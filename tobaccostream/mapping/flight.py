@@ -1,12 +1,12 @@
 """Map a whole flight's looks in one call."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from tobaccostream.mapping import earth
-from tobaccostream.mapping.settling import settle
-from tobaccostream.mapping.tracker import Tracker
+from tobaccostream.mapping.derive import derive
+from tobaccostream.mapping.mapper import Mapper
 from tobaccostream.records import FieldMap, Look, Outage, Stated
 
 
@@ -16,7 +16,9 @@ def mapped(
     stated: Stated | None = None,
     outages: Sequence[Outage] = (),
 ) -> FieldMap:
-    tracker = Tracker()
+    mapper = Mapper()
     for look in looks:
-        tracker.add(look)
-    return earth.place(settle(tracker), telemetry or {}, stated or Stated())
+        mapper.add(look)
+    return derive(
+        replace(mapper.evidence(), outages=tuple(outages), telemetry=telemetry or {}, stated=stated or Stated())
+    )

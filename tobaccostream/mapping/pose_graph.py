@@ -1,62 +1,51 @@
-"""Spread the drift of chained looks over all the links between them."""
-
-from dataclasses import dataclass
+"""Spread the drift of chained looks over all the links between them, taking the ground as flat."""
 
 import numpy as np
 
-from tobaccostream.geometry.camera import Move
+from tobaccostream.support import linear
+
+GAUGE = 1e-7  # holds each stretch where it is, as its links alone do not
+ROBUST_ROUNDS = 4
 
 
-@dataclass(frozen=True)
-class Link:
-    first: int
-    second: int
-    move: Move
-    weight: float
+def relaxed(
+    pose: np.ndarray, ends: np.ndarray, flat: np.ndarray, weight: np.ndarray, tolerance: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the poses that best meet the links, and how far each link then misses, in heights.
 
-
-def relaxed(pose: np.ndarray, links: list[Link], steps: int = 1500) -> np.ndarray:
-    """Solve for heading and height, then for place: as complex numbers, each is a linear least-squares problem."""
-    if not links:
-        return pose.copy()
-    first, second = np.array([(link.first, link.second) for link in links]).T
-    flat, weight = np.array([link.move.flat for link in links]), np.array([link.weight for link in links])
+    A link has two `ends`, and is the similarity `flat` from the first's flat view to the second's. One that misses
+    by more than `tolerance` counts less and less. As complex numbers, heading and height are one linear
+    least-squares problem, and place is another.
+    """
+    first, second = ends.T
     factor, turn = (each[:, 0, 0] + 1j * each[:, 1, 0] for each in (pose, flat))
     place, shift = (each[:, 0, 2] + 1j * each[:, 1, 2] for each in (pose, flat))
 
-    def spread(wanted: np.ndarray) -> np.ndarray:
-        return _spread(first, second, weight, wanted, len(pose), steps)
+    def turn_miss() -> np.ndarray:
+        return np.log(factor[second] * turn / factor[first])
 
-    factor = factor * np.exp(spread(np.log(factor[second] * turn / factor[first])))
-    place = place + spread(place[second] + (factor[second] + factor[first] / turn) / 2 * shift - place[first])
-    solved = pose.copy()
-    solved[:, 0], solved[:, 1] = (
-        np.c_[factor.real, -factor.imag, place.real],
-        np.c_[factor.imag, factor.real, place.imag],
-    )
-    return solved
+    def place_miss() -> np.ndarray:
+        return place[second] + (factor[second] + factor[first] / turn) / 2 * shift - place[first]
 
+    def miss() -> np.ndarray:
+        return np.hypot(abs(turn_miss()) / 2, abs(place_miss() / factor[first]))
 
-def _spread(
-    first: np.ndarray, second: np.ndarray, weight: np.ndarray, wanted: np.ndarray, count: int, steps: int
-) -> np.ndarray:
-    """Return the values whose differences, first minus second, best meet `wanted`: conjugate gradients on a graph."""
-
-    def gather(flow: np.ndarray) -> np.ndarray:
-        total = np.zeros(count, complex)
-        np.add.at(total, first, weight * flow)
-        np.add.at(total, second, -weight * flow)
-        return total
-
-    values, residual = np.zeros(count, complex), gather(wanted)
-    heading, size = residual, np.vdot(residual, residual).real
-    enough = max(size * 1e-10, 1e-18)
-    for _ in range(min(2 * count, steps)):
-        if size < enough:
+    for _ in range(ROBUST_ROUNDS):
+        trust = weight / (1 + (miss() / tolerance) ** 2)
+        factor = factor * np.exp(_spread(first, second, trust, turn_miss(), len(pose)))
+        place = place + _spread(first, second, trust, place_miss(), len(pose))
+        if miss().max(initial=0) < tolerance:
             break
-        push = gather(heading[first] - heading[second])
-        length = size / np.vdot(heading, push).real
-        values, residual = values + length * heading, residual - length * push
-        size, before = np.vdot(residual, residual).real, size
-        heading = residual + size / before * heading
-    return values
+    solved = pose.copy()
+    solved[:, 0] = np.c_[factor.real, -factor.imag, place.real]
+    solved[:, 1] = np.c_[factor.imag, factor.real, place.imag]
+    return solved, miss()
+
+
+def _spread(first: np.ndarray, second: np.ndarray, weight: np.ndarray, wanted: np.ndarray, count: int) -> np.ndarray:
+    """Return the values whose differences, first minus second, best meet `wanted`."""
+    pull, own = np.zeros(count, complex), np.arange(count)
+    np.add.at(pull, np.r_[first, second], np.r_[weight * wanted, -weight * wanted])
+    rows, columns = np.r_[first, second, first, second, own], np.r_[first, second, second, first, own]
+    entries = np.r_[weight, weight, -weight, -weight, np.full(count, GAUGE)]
+    return linear.solve(rows, columns, entries, np.c_[pull.real, pull.imag]) @ [1, 1j]

@@ -6,51 +6,67 @@ one between the rows is most likely a weed.
 
 import numpy as np
 
-from tobaccostream.geometry import lattice, neighbours
-from tobaccostream.tracking.identities import CONFIRMING
+from tobaccostream.geometry import neighbours
+from tobaccostream.geometry.neighbours import Neighbours
+from tobaccostream.mapping.settings import ROWS
+from tobaccostream.tracking.settings import CONFIRM
 
-IN_ROW = 0.27  # the mean confidence that is enough in a row's empty place
-OFF_ROW = 0.68  # and that is needed away from the rows
-LEAST_PLANTS = 40  # fewer say too little about rows
-RUNT = 0.65  # of the neighbours' width
-FAINT = 0.62  # a crop is more confident than this on the whole
-ORDERLY = 0.65  # how well the neighbours must agree on a direction for there to be rows
+FEW = 6  # points, too few to show how evenly they are spaced
 
 
 def accepted(xy: np.ndarray, diameter: np.ndarray, confidence: np.ndarray) -> np.ndarray:
-    """Return which of one stretch's tracks are plants."""
-    plant = confidence >= CONFIRMING
-    unsure = np.flatnonzero((confidence >= IN_ROW) & (confidence < OFF_ROW))
-    if plant.any() and np.median(confidence[plant]) < FAINT and _scattered(xy[plant]):
-        return confidence >= OFF_ROW  # trees or weeds, not a crop
-    if plant.sum() < LEAST_PLANTS or not len(unsure):
+    """Return which of one stretch's candidates are plants."""
+    plant = confidence >= CONFIRM.confidence
+    if plant.any() and np.median(confidence[plant]) < ROWS.faint_crop and _scattered(xy[plant]):
+        return confidence >= ROWS.off_row  # trees or weeds, not a crop
+    unsure = np.flatnonzero((confidence >= ROWS.in_row) & (confidence < ROWS.off_row))
+    if plant.sum() < ROWS.least_plants or not len(unsure):
         return plant
     anchors = np.flatnonzero(plant)
-    sure = anchors[confidence[anchors] >= np.quantile(confidence[anchors], 0.25)]
-    voter = neighbours.Neighbours(xy[sure]).nearest(xy[unsure], 12)[1]
-    direction = lattice.row_directions(xy[sure], 16)[voter[:, 0]]
-    step = np.median(neighbours.spacing(xy[anchors])[np.searchsorted(anchors, sure)][voter], axis=1)
+    direction, step, width = _local_rows(xy[anchors], diameter[anchors], confidence[anchors], xy[unsure])
 
-    near = anchors[neighbours.Neighbours(xy[anchors]).nearest(xy[unsure], 20)[1]]
-    offset = ((xy[near] - xy[unsure, None]) @ [1, 1j]) * np.exp(-1j * np.angle(direction[:, None])) / step[:, None]
+    # Where the plants about each unsure one stand, along its row and beside it, in steps.
+    near = anchors[Neighbours(xy[anchors]).nearest(xy[unsure], ROWS.witnesses)[1]]
+    offset = ((xy[near] - xy[unsure, None]) @ [1, 1j]) * (np.exp(-1j * np.angle(direction)) / step)[:, None]
     other = near != unsure[:, None]
-    along, aside = abs(offset.real), abs(offset.imag)
-    crowded = (other & (abs(offset) < 0.6) & (confidence[near] > confidence[unsure, None])).any(1)
-    lined = other & (along < 3.4) & (aside < 0.16 + 0.05 * along)
-    in_line, between = lined.sum(1), (lined & (offset.real > 0)).any(1) & (lined & (offset.real < 0)).any(1)
-    # Past a row's end there is no empty place to vouch for something much smaller than the crop.
-    runt = ~between & (diameter[unsure] < RUNT * np.median(diameter[sure][voter], axis=1))
-    near_line = (other & (along < 4.4) & (aside < 0.3 + 0.07 * along)).sum(1)
 
-    orderly = abs(direction) >= ORDERLY
-    plant[unsure[orderly & (in_line >= 2)]] = True
-    plant[unsure[orderly & (crowded | runt | (near_line < 2))]] = False
+    def within(corridor: tuple[float, float, float]) -> np.ndarray:
+        length, breadth, widening = corridor
+        return other & (abs(offset.real) < length) & (abs(offset.imag) < breadth + widening * abs(offset.real))
+
+    lined = within(ROWS.line)
+    between = (lined & (offset.real > 0)).any(1) & (lined & (offset.real < 0)).any(1)
+    crowded = (other & (abs(offset) < ROWS.crowding) & (confidence[near] > confidence[unsure, None])).any(1)
+    # Past a row's end there is no empty place to vouch for something much smaller than the crop.
+    runt = ~between & (diameter[unsure] < ROWS.runt * width)
+    astray = within(ROWS.loose_line).sum(1) < ROWS.least_in_line
+
+    orderly = abs(direction) >= ROWS.orderly
+    plant[unsure[orderly & (lined.sum(1) >= ROWS.least_in_line)]] = True
+    plant[unsure[orderly & (crowded | runt | astray)]] = False
     return plant
+
+
+def _local_rows(
+    xy: np.ndarray, diameter: np.ndarray, confidence: np.ndarray, places: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return, at each place, the rows' direction as a complex number of length up to 1, the step and the plants' width.
+
+    The surer plants vote with the way to their nearest neighbour, unless that is a gap or a row away.
+    """
+    sure = np.flatnonzero(confidence >= np.quantile(confidence, ROWS.unsure_share))
+    distance, nearest = (each[:, 1] for each in Neighbours(xy).nearest(xy[sure], 2))
+    way = (xy[nearest] - xy[sure]) @ [1, 1j]
+    voters = Neighbours(xy[sure]).nearest(places, ROWS.voters)[1]
+    step = np.median(distance[voters], axis=1)
+    single = distance[voters] <= ROWS.single_step * step[:, None]
+    vote = (np.exp(2j * np.angle(way))[voters] * single).sum(1) / single.sum(1)
+    return abs(vote) * np.exp(0.5j * np.angle(vote)), np.maximum(step, 1e-9), np.median(diameter[sure][voters], axis=1)
 
 
 def _scattered(xy: np.ndarray) -> bool:
     """Whether the points are too few, or too unevenly spaced, to have been planted."""
-    if len(xy) < 6:
+    if len(xy) < FEW:
         return True
     low, middle, high = np.quantile(neighbours.spacing(xy), [0.25, 0.5, 0.75])
-    return bool(high - low > 0.55 * middle)
+    return bool(high - low > ROWS.uneven * middle)

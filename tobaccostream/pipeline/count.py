@@ -1,16 +1,15 @@
-"""Join the stages: decoder threads, a detector thread, and the tracker in the caller's."""
+"""Join the stages: decoder threads, a detector thread, and the mapper in the caller's."""
 
 import threading
 import time
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from tobaccostream.detection import catalogue, runtimes
 from tobaccostream.detection.detector import PHOTO_PLANT_PX, VIDEO_PLANT_PX, Detector
@@ -18,18 +17,16 @@ from tobaccostream.errors import InputError
 from tobaccostream.looks import choosing, quality
 from tobaccostream.looks.following import Probe
 from tobaccostream.looks.screening import Screen, window
-from tobaccostream.mapping.settling import settle
-from tobaccostream.mapping.tracker import Tracker
+from tobaccostream.mapping.mapper import Mapper
 from tobaccostream.options import Options, PathLike
 from tobaccostream.outputs.album import Album
+from tobaccostream.outputs.link_pictures import LinkPictures
 from tobaccostream.pipeline import surveying
 from tobaccostream.pipeline.advice import Advisor
 from tobaccostream.pipeline.files import Files
 from tobaccostream.pipeline.footage import open_footage
-from tobaccostream.records import Look, Run, Sighted, Stated, Survey, Update
+from tobaccostream.records import Evidence, Look, Run, Stated, Survey, Update
 from tobaccostream.support.threads import threaded
-
-Seen = tuple[Look, np.ndarray, float | None]  # with the picture that the network saw, and when it arrived
 
 
 class Counting:
@@ -38,32 +35,34 @@ class Counting:
     def __init__(self, sources: PathLike | Sequence[PathLike], options: Options) -> None:
         self.options, self._started, self._stop = options, time.perf_counter(), threading.Event()
         self.weights = catalogue.locate(options.model)
-        self._where, self.device_advice = runtimes.choose_device(options.device)
+        self._where = runtimes.check_device(options.device)
+        self.device = ""
+        self.device_advice: str | None = None
         self._said = surveying.said_of_the_field(options)
         self.footage = open_footage(sources, options, self._stop)
         if "plots" in self._said and not self.footage.has_position:
             self.footage.close()
             raise InputError("A boundary needs GPS, and this footage has none. Put the .SRT beside the video.")
-        self.tracker, self.device = Tracker(forgetful=self.footage.link is not None), ""
+        self.mapper = Mapper(forgetful=not options.video)
+        self._flown = self.footage.flown if isinstance(self.footage, Files) else datetime.now().astimezone()
         self.seconds: dict[str, float] = defaultdict(float)
         self.debug_folder: Path | None = None  # where to draw the links
         self._screen = Screen()
-        self._last_ids: deque[int] = deque([0], maxlen=3)
 
     @property
     def looks(self) -> int:
-        return len(self.tracker.scenes)
+        return len(self.mapper.looks)
 
     def snapshot(self) -> Callable[[], Survey]:
         """Return a call that any thread may make for the result so far. Take it between two updates."""
-        return partial(self.survey, self.tracker.frozen(), interim=True)
+        return partial(self._survey, self._evidence(), interim=True)
 
     def annotate(self, survey: Survey, folder: Path) -> Generator[None, None, None]:
         """Write the footage with its boxes, and yield after each picture."""
         from tobaccostream.pipeline import replay
 
         assert isinstance(self.footage, Files)
-        return replay.annotate(self.footage, self.tracker, survey, folder)
+        return replay.annotate(self.footage, survey, folder)
 
     def stop(self) -> None:
         self._stop.set()
@@ -76,74 +75,79 @@ class Counting:
         """Yield after each look, and ten times a second between looks. The last update has the survey."""
         update, advisor = Update(0, 0, 0, ""), Advisor()
         with closing(Album()) as album, closing(self.footage) as footage:
-            with self._stage(self._detected(album), "detector", idle=()) as results:
-                for result in results:
-                    if result:
-                        update = self._track(update, advisor, *result)
+            drawn = None
+            if self.debug_folder:
+                drawn = self.mapper.witness = LinkPictures(self.debug_folder, album, self.mapper.looks)
+            with self._stage(self._detected(album), "detector", idle=False) as looks:
+                for look in looks:
+                    if isinstance(look, Look):
+                        update = self._map(update, advisor, look)
                     update = replace(update, progress=footage.progress, frames=footage.frames, link=footage.link)
                     yield replace(update, device=self.device)
-            survey = self.survey(self.tracker, album)
+            survey = self._survey(self._evidence(), album)
+            if drawn:
+                drawn.dropped(self.mapper.atlas.links[number] for number in survey.field_map.dropped_links)
         yield replace(update, count=survey.count, frames=self.footage.frames, device=self.device, survey=survey)
 
-    def _detected(self, album: Album) -> Iterator[Seen | tuple[()]]:
+    def _detected(self, album: Album) -> Iterator[Look]:
         probes = map(self._screen, self.footage.probes(self._where != "cpu"))
         with self._stage(choosing.choose(probes), "decoder", idle=False) as chosen:
-            plant_px = PHOTO_PLANT_PX if self.footage.few_pictures else VIDEO_PLANT_PX
             detector, waited = None, time.perf_counter()
             for probe in chosen:
                 if detector is None:  # only now, so that the first frames decode while the model loads
                     with self._timed("load_model"):
-                        detector = Detector(runtimes.open_runtime(self.weights, self._where))
-                    self.device, waited = detector.runtime.device, time.perf_counter()
+                        runtime = runtimes.open_runtime(self.weights, self._where, lambda: self.footage.progress)
+                    detector, self.device, waited = Detector(runtime), runtime.device, time.perf_counter()
                 if isinstance(probe, Probe):
                     self.seconds["wait_for_decoder"] += time.perf_counter() - waited
-                    with self._timed("detect"):
-                        seen = detector(probe.frame, plant_px)
-                    with self._timed("report"):
-                        album.add(probe.glance, seen.image)
-                        light = quality.measure(seen.image)
-                    look = Look(
-                        replace(probe.frame.shot, window=window(probe.glance)),
-                        seen.found,
-                        probe.texture,
-                        seen.scale,
-                        probe.step,
-                        light,
-                    )
-                    yield look, seen.image, probe.frame.arrived
+                    look = self._look(probe, detector, album)
+                    self.device, self.device_advice = runtime.device, runtime.advice  # it may move to the card or back
+                    yield look
                     waited = time.perf_counter()
 
-    def _track(self, update: Update, advisor: Advisor, look: Look, image: np.ndarray, arrived: float | None) -> Update:
+    def _look(self, probe: Probe, detector: Detector, album: Album) -> Look:
+        with self._timed("detect"):
+            look = detector(probe.frame, PHOTO_PLANT_PX if self.footage.few_pictures else VIDEO_PLANT_PX)
+        assert look.image is not None
+        with self._timed("report"):
+            album.add(probe.glance, look.image)
+            light = quality.measure(look.image)
+        shot = replace(look.shot, window=window(probe.glance))
+        return replace(look, shot=shot, texture=probe.texture, step=probe.step, quality=light)
+
+    def _map(self, update: Update, advisor: Advisor, look: Look) -> Update:
         with self._timed("track"):
-            self.tracker.add(look)
-        scene, identities = self.tracker.scenes[-1], self.tracker.identities
-        rows = identities.rows[scene.tracks()]
-        self._last_ids.append(identities.last_id)
-        ids = rows["id"][rows["counted"]]
-        new = (ids == 0) | (ids > self._last_ids[-2])
+            self.mapper.add(look)
+        arrived = look.frame and look.frame.arrived
         return replace(
             update,
-            count=self.tracker.count,
-            look=Sighted(look.shot, image, look.texture, scene.view.box[rows["counted"]], ids, new),
-            advice=advisor.after(look, scene.landmarks.plant_px, self.tracker.lost),
-            delay_s=None if arrived is None else time.monotonic() - arrived,
+            count=self.mapper.count,
+            look=replace(look, frame=None),
+            labels=self.mapper.tracker.labels(),
+            advice=advisor.after(look, self.mapper.landmarks[-1].plant_px, self.mapper.lost),
+            delay_s=time.monotonic() - arrived if arrived else None,
         )
 
-    def survey(self, tracker: Tracker, album: Album | None = None, interim: bool = False) -> Survey:
-        """Assess what a tracker holds. Without the album there are no pictures."""
-        from tobaccostream.mapping import earth
+    def _evidence(self) -> Evidence:
+        return replace(
+            self.mapper.evidence(),
+            outages=(*self.footage.outages(), *self._screen.outages),
+            telemetry=self.footage.telemetry(),
+            stated=Stated(self.options.height, self.options.row_spacing),
+        )
 
-        options, notes, doubts = self.options, self.footage.warnings() + self._screen.warnings(), self.footage.doubts()
-        if not tracker.scenes:
+    def _survey(self, evidence: Evidence, album: Album | None = None, interim: bool = False) -> Survey:
+        """Map and assess the evidence. Without the album there are no pictures."""
+        from tobaccostream.mapping.derive import derive
+
+        notes, doubts = self.footage.warnings() + self._screen.warnings(), self.footage.doubts()
+        if not evidence.looks:
             if not self.footage.frames:
-                raise InputError(next(iter(notes)) if self.footage.link is None and notes else "No picture arrived.")
-            tracker.add(choosing.nothing(self.footage.names[0]))
+                raise InputError(notes[0] if isinstance(self.footage, Files) and notes else "No picture arrived.")
+            evidence, album = replace(evidence, looks=(choosing.nothing(self.footage.names[0]),)), None
             doubts.append("No frame showed ground that could be searched.")
-            album = None
         with self._timed("map"):
-            field_map = earth.place(
-                settle(tracker), self.footage.telemetry(), Stated(options.height, options.row_spacing)
-            )
+            field_map = derive(evidence)
         seconds = {"total": time.perf_counter() - self._started, **self.seconds}
         run = Run(
             sources=self.footage.names,
@@ -153,6 +157,7 @@ class Counting:
             model=catalogue.about(self.weights),
             device=self.device,
             seconds={stage: round(value, 3) for stage, value in seconds.items()},
+            flown_at=self._flown.isoformat(timespec="seconds") if self._flown else None,
             **self._said,
         )
         return surveying.survey(field_map, run, album)

@@ -3,19 +3,17 @@
 import bisect
 from collections.abc import Generator, Iterator
 from contextlib import closing
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from tobaccostream import geometry
-from tobaccostream.geometry import boxes
-from tobaccostream.geometry.neighbours import Neighbours
 from tobaccostream.looks import features
-from tobaccostream.mapping.tracker import Tracker
 from tobaccostream.outputs import overlay
 from tobaccostream.outputs.album import jpeg
 from tobaccostream.pipeline.files import Files
-from tobaccostream.records import Frame, Sighted, Size, Survey
+from tobaccostream.records import Evidence, Frame, Labels, Look, Places, Size, Survey
 from tobaccostream.sources.video import Video
 from tobaccostream.support import limits
 from tobaccostream.support.threads import mapped, threaded
@@ -23,28 +21,30 @@ from tobaccostream.support.threads import mapped, threaded
 VIDEO_PX, PHOTO_PX = 1920, 4096
 
 
-def drawn(frame: Frame, looks: list[Sighted], size: Size, caption: str) -> np.ndarray:
+def drawn(frame: Frame, looks: list[tuple[Look, Labels]], size: Size, caption: str) -> np.ndarray:
     """Return the frame at `size`, with the plants of those looks that it can be registered to."""
     own = features.read(features.glance(frame), frame.shot.size)
     zoom = np.diag([*np.divide(size, frame.shot.size), 1])
     found, ids, new = np.empty((0, 4)), np.empty(0, int), np.empty(0, bool)
-    for look in looks:
+    for look, labels in looks:
         same = (look.shot.source, look.shot.index) == (frame.shot.source, frame.shot.index)
         motion = np.eye(3) if same else features.motion_between(look.texture, own, frame.shot.size)
         if motion is not None:
-            extra = ~np.isin(look.ids, ids)
-            found = np.vstack([found, geometry.project_boxes(zoom @ motion, look.boxes[extra])])
-            ids, new = np.r_[ids, look.ids[extra]], np.r_[new, look.new[extra]]
+            extra = ~np.isin(labels.id, ids)
+            found = np.vstack([found, geometry.project_boxes(zoom @ motion, labels.box[extra])])
+            ids, new = np.r_[ids, labels.id[extra]], np.r_[new, labels.new[extra]]
     return overlay.draw(frame.render(size), found, ids, new, caption)
 
 
-def annotate(footage: Files, tracker: Tracker, survey: Survey, folder: Path) -> Generator[None, None, None]:
+def annotate(footage: Files, survey: Survey, folder: Path) -> Generator[None, None, None]:
     """Write `annotated.mp4` from the videos and an `annotated` folder from the photos, with the final IDs.
 
     Yield after each picture.
     """
-    looks, counts = _final_looks(tracker, survey)
-    mark = "" if survey.reliable else " (not reliable)"
+    assert survey.field_map.evidence is not None
+    looks, labels = survey.field_map.evidence.looks, _final_labels(survey.field_map.evidence, survey.plants)
+    counts = np.cumsum([each.new.sum() for each in labels])
+    mark = " (not reliable)" if "count" in survey.summary["unreliable_figures"] else ""
     by_source: dict[str, list[int]] = {}
     for number, look in enumerate(looks):
         by_source.setdefault(look.shot.source, []).append(number)
@@ -54,7 +54,7 @@ def annotate(footage: Files, tracker: Tracker, survey: Survey, folder: Path) -> 
         later = bisect.bisect_left(own, frame.shot.index, key=lambda number: looks[number].shot.index)
         near = sorted(own[max(later - 1, 0) : later + 1], key=lambda n: abs(looks[n].shot.index - frame.shot.index))
         count = counts[max(near)] if near else 0
-        return drawn(frame, [looks[number] for number in near], size, f"{count:,} plants{mark}")
+        return drawn(frame, [(looks[number], labels[number]) for number in near], size, f"{count:,} plants{mark}")
 
     def frames(videos: list[Video]) -> Iterator[Frame]:
         for video in videos:
@@ -72,21 +72,12 @@ def annotate(footage: Files, tracker: Tracker, survey: Survey, folder: Path) -> 
         yield
 
 
-def _final_looks(tracker: Tracker, survey: Survey) -> tuple[list[Sighted], list[int]]:
-    """Return each look with the survey's plants in it, and how many had been seen by then."""
-    plants, looks = survey.plants, []
-    counts: list[int] = []
-    index, met = Neighbours(plants.xy), np.zeros(len(plants), bool)
-    for scene, to_map in zip(tracker.scenes, survey.field_map.views.to_map):
-        found = scene.view.box
-        distance, nearest = (each[:, 0] for each in index.nearest(geometry.project(to_map, boxes.centres(found))))
-        order = np.argsort(distance, kind="stable")
-        order = order[np.unique(nearest[order], return_index=True)[1]]
-        order = order[distance[order] < plants.diameter[nearest[order]] * 0.8] if len(plants) else order[:0]
-        which = nearest[order]
-        looks.append(
-            Sighted(scene.shot, np.empty(0), scene.landmarks.texture, found[order], plants.id[which], ~met[which])
-        )
-        met[which] = met[plants.look == len(counts)] = True
-        counts.append(int(met.sum()))
-    return looks, counts
+def _final_labels(evidence: Evidence, plants: Places) -> list[Labels]:
+    """Return the survey's plants that each look detected."""
+    counted, first_sight = np.isin(evidence.ids, plants.id), np.zeros(len(evidence.ids), bool)
+    first_sight[np.unique(evidence.ids, return_index=True)[1]] = True
+    runs = (slice(*ends) for ends in pairwise(evidence.starts))
+    return [
+        Labels(look.found.boxes, evidence.ids[own], first_sight[own])[counted[own]]
+        for look, own in zip(evidence.looks, runs)
+    ]

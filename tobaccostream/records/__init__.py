@@ -1,11 +1,11 @@
 """What the stages hand to each other."""
 
-from tobaccostream.records.evidence import Detections, Look, Outage, Quality, Stated, Texture
+from tobaccostream.records.evidence import Detections, Evidence, Link, Look, Outage, Quality, Stated, Texture
 from tobaccostream.records.field_map import FIGURES, FORMAT_VERSION, FieldMap, Mark, Places, Views
 from tobaccostream.records.pictures import NAN, SENSOR_WIDTH_MM, USUAL_FOCAL_MM, Fix, Frame, Shot, Size, Span
 from tobaccostream.records.survey import Gallery, Listed, Run, Survey
 from tobaccostream.records.table import Table
-from tobaccostream.records.update import Sighted, Update
+from tobaccostream.records.update import Labels, Update
 
 __all__ = [
     "FIGURES",
@@ -14,10 +14,13 @@ __all__ = [
     "SENSOR_WIDTH_MM",
     "USUAL_FOCAL_MM",
     "Detections",
+    "Evidence",
     "FieldMap",
     "Fix",
     "Frame",
     "Gallery",
+    "Labels",
+    "Link",
     "Listed",
     "Look",
     "Mark",
@@ -26,7 +29,6 @@ __all__ = [
     "Quality",
     "Run",
     "Shot",
-    "Sighted",
     "Size",
     "Span",
     "Stated",

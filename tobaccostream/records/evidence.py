@@ -1,10 +1,11 @@
 """What was measured. It is never changed: all else is derived from it."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from tobaccostream.records.pictures import NAN, Shot
+from tobaccostream.records.pictures import NAN, Frame, Shot
 from tobaccostream.records.table import Table
 
 
@@ -43,6 +44,25 @@ class Look:
     scale: float = 1  # of the picture that the network saw
     step: np.ndarray | None = None  # carries the previous look's pixels here, if the camera was followed between
     quality: Quality = Quality()
+    frame: Frame | None = None  # only while the look is new
+    image: np.ndarray | None = None  # likewise: the picture as the network saw it
+
+    def without_pictures(self) -> "Look":
+        return replace(self, frame=None, image=None)
+
+
+@dataclass(frozen=True)
+class Link:
+    """Two looks of the same ground, and what shows it."""
+
+    first: int
+    second: int
+    method: str  # what the registration started from: a value of `registration.guess.Method`
+    plane: np.ndarray  # 3x3, from the first look's pixels to the second's, at the plants' tops
+    pairs: np.ndarray  # a row a plant: which detection it is in each look
+    residuals: np.ndarray  # where each pair is in the second look, less where the plane puts it
+    ties: np.ndarray  # a few well-spread matches, of plants or else of texture, as [tie, look, x or y]
+    verified: np.ndarray  # cells over the first picture: true where a plant would have been matched rightly
 
 
 @dataclass(frozen=True)
@@ -61,3 +81,21 @@ class Stated:
 
     height_m: float | None = None
     row_spacing_m: float | None = None
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that a map is a function of."""
+
+    looks: tuple[Look, ...]
+    links: tuple[Link, ...]
+    ids: np.ndarray  # for each detection, look by look: the ID that it has been shown under, or 0
+    last_id: int  # the highest ever given; none is given twice
+    outages: tuple[Outage, ...] = ()
+    telemetry: Mapping[str, np.ndarray] = field(default_factory=dict)  # each video's records, by its name
+    stated: Stated = Stated()
+
+    @property
+    def starts(self) -> np.ndarray:
+        """Where each look's detections start among all of them, and then their number."""
+        return np.cumsum([0, *(len(look.found) for look in self.looks)])

@@ -5,10 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
+from tobaccostream.records.evidence import Evidence
 from tobaccostream.records.pictures import Shot
 from tobaccostream.records.table import Table
 
-FORMAT_VERSION = 1  # of a stored result
+FORMAT_VERSION = 2  # of a stored result
 FIGURES = ("count", "stand", "metres", "position")
 
 
@@ -65,6 +66,8 @@ class FieldMap:
     position_error_m: float | None = None  # the standard error of a plant's place on the earth, along each axis
     marks: tuple[Mark, ...] = ()
     notes: tuple[str, ...] = ()  # worth saying, and no reason to distrust a figure
+    dropped_links: tuple[int, ...] = ()  # of the evidence's, as the others contradict them
+    evidence: Evidence | None = None  # what it was derived from, with the map's own IDs; format 1 did not keep it
 
     def moved(self, transforms: np.ndarray) -> "FieldMap":
         """Return the map with an affine transform applied to each look, and to the plants that it saw best."""

@@ -4,20 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tobaccostream.records.evidence import Texture
-from tobaccostream.records.pictures import Shot
+from tobaccostream.records.evidence import Look
 from tobaccostream.records.survey import Survey
+from tobaccostream.records.table import Table
 
 
 @dataclass(frozen=True)
-class Sighted:
-    """The newest look, with the plants in it."""
+class Labels(Table):
+    """The counted plants in one picture."""
 
-    shot: Shot
-    image: np.ndarray  # at the network's scale
-    texture: Texture
-    boxes: np.ndarray
-    ids: np.ndarray  # 0 until confirmed
+    box: np.ndarray
+    id: np.ndarray  # 0 until confirmed
     new: np.ndarray  # not seen before the last two looks
 
 
@@ -29,7 +26,8 @@ class Update:
     progress: float | None  # from 0 to 1; None on a live feed
     frames: int
     device: str
-    look: Sighted | None = None
+    look: Look | None = None  # the newest, with its picture
+    labels: Labels | None = None  # of that look
     advice: tuple[str, ...] = ()  # for the pilot
     link: str | None = None  # a live feed's state
     delay_s: float | None = None  # from the newest look's arrival to its result

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
 
@@ -10,8 +11,18 @@ from tobaccostream.looks import features
 from tobaccostream.records import Texture
 from tobaccostream.registration import fingerprints, parallax
 from tobaccostream.registration.landmarks import Landmarks
+from tobaccostream.registration.settings import GUESS
 
-LEAST_KNOWN = 6
+Matches = tuple[np.ndarray, np.ndarray]  # the same places, in each of two looks
+STEP_GRID = (8, 6)  # places that stand for a followed camera's step
+
+
+class Method(StrEnum):
+    KNOWN = "known plants"
+    TEXTURE = "texture"
+    FINE_TEXTURE = "fine texture"
+    FOLLOWED = "the camera's step"
+    PATTERN = "the rows' pattern"
 
 
 @dataclass(frozen=True)
@@ -20,55 +31,63 @@ class Hints:
 
     expected: np.ndarray | None = None  # the transform, roughly
     followed: bool = False  # the camera was followed between the two, so `expected` is good enough to start from
-    known: tuple[np.ndarray, np.ndarray] | None = None  # where each shows plants that other looks have identified
+    known: Matches | None = None  # plants that other looks have identified
+    fine: tuple[Texture, Texture] | None = None  # costlier keypoints, once the cheap ones have failed
+    rise: float = 0  # of the plants' tops over the soil, as last measured
 
 
 @dataclass(frozen=True)
 class Start:
+    method: Method
     plane: np.ndarray
     source: np.ndarray
     target: np.ndarray
     rise: float | None = None
-    by_pattern: bool = False  # rows alone gave it, so it must still be proved
 
 
 def starts(first: Landmarks, second: Landmarks, hints: Hints) -> Iterator[Start]:
     """Yield starts, the cheapest and surest first."""
+
+    def on_tops(method: Method, soil: np.ndarray, source: np.ndarray, target: np.ndarray) -> Start:
+        tops, rise = parallax.lifted(first, second, soil, source, hints.rise)
+        lift = geometry.project(tops, source) - geometry.project(soil, source)
+        return Start(method, tops, source, target + lift, rise)
+
+    def from_texture(method: Method, ours: Texture, theirs: Texture) -> Iterator[Start]:
+        source, target = features.matches(ours, theirs)
+        if found := features.consensus(source, target, second.size, min(len(ours), len(theirs))):
+            motion, agree = found
+            yield on_tops(method, motion, source[agree], target[agree])
+
+    if hints.fine:
+        yield from from_texture(Method.FINE_TEXTURE, *hints.fine)
+        return
     expected = hints.expected
     if expected is not None:
         if hints.known and (start := _from_known(expected, *hints.known, second)):
             yield start
         shared = _towards(first.texture, expected, second), _towards(second.texture, np.linalg.inv(expected), first)
-        yield from _from_texture(first, second, *shared)
-    yield from _from_texture(first, second, first.texture, second.texture)
+        yield from from_texture(Method.TEXTURE, *shared)
+    yield from from_texture(Method.TEXTURE, first.texture, second.texture)
     if hints.followed and expected is not None:
-        source = geometry.grid(first.size, 8, 6)
+        source = geometry.grid(first.size, *STEP_GRID)
         source = source[geometry.margin(geometry.project(expected, source), second.size) > 0]
         if len(source) >= 4:
-            yield _on_tops(first, second, expected, source, geometry.project(expected, source))
+            yield on_tops(Method.FOLLOWED, expected, source, geometry.project(expected, source))
     source, target = fingerprints.matches(first.fingerprints, second.fingerprints)
     if found := features.consensus(source, target, second.size, len(first.fingerprints[0])):
-        yield Start(found[0], source[found[1]], target[found[1]], by_pattern=True)
+        motion, agree = found
+        yield Start(Method.PATTERN, motion, source[agree], target[agree])
 
 
 def _from_known(expected: np.ndarray, source: np.ndarray, target: np.ndarray, second: Landmarks) -> Start | None:
-    if len(source) < LEAST_KNOWN:
+    if len(source) < GUESS.least_known:
         return None
     plane = geometry.fit_similarity(geometry.project(expected, source), target) @ expected
     close = np.linalg.norm(geometry.project(plane, source) - target, axis=1) < second.plant_px
-    return Start(plane, source[close], target[close]) if close.mean() > 0.8 else None
-
-
-def _from_texture(first: Landmarks, second: Landmarks, ours: Texture, theirs: Texture) -> Iterator[Start]:
-    source, target = features.matches(ours, theirs)
-    if found := features.consensus(source, target, second.size, min(len(ours), len(theirs))):
-        yield _on_tops(first, second, found[0], source[found[1]], target[found[1]])
-
-
-def _on_tops(first: Landmarks, second: Landmarks, soil: np.ndarray, source: np.ndarray, target: np.ndarray) -> Start:
-    tops, rise = parallax.lifted(first, second, soil, source)
-    return Start(tops, source, target + geometry.project(tops, source) - geometry.project(soil, source), rise)
+    return Start(Method.KNOWN, plane, source[close], target[close]) if close.mean() > GUESS.known_fit else None
 
 
 def _towards(own: Texture, transform: np.ndarray, other: Landmarks) -> Texture:
-    return own[geometry.margin(geometry.project(transform, own.points), other.size) > -0.08 * min(other.size)]
+    inside = geometry.margin(geometry.project(transform, own.points), other.size)
+    return own[inside > -GUESS.overlap_slack * min(other.size)]

@@ -4,41 +4,40 @@ from functools import cached_property
 
 import numpy as np
 
-from tobaccostream import geometry
 from tobaccostream.geometry import boxes, neighbours
-from tobaccostream.records import Detections, Look
+from tobaccostream.geometry.neighbours import Neighbours
+from tobaccostream.records import Look
 from tobaccostream.registration import fingerprints
+from tobaccostream.registration.settings import GUESS, REFINE
 
-ANCHOR_CONFIDENCE = 0.4
-
-
-def is_whole(found: np.ndarray, size: tuple[int, int] | np.ndarray) -> np.ndarray:
-    return geometry.margin(found.reshape(-1, 2, 2), size).min(1) > 0.04 * boxes.diameters(found)
+SMALLEST_GATED = 0.8  # of the usual width: a runt's place is no better known than its neighbours'
 
 
 class Landmarks:
-    def __init__(self, look: Look) -> None:
-        self.shot, self.size, self.texture = look.shot, look.shot.size, look.texture
-        self.rise = 0.0  # of the plants' tops over the plane that texture gives, as last measured
-        found = look.found.boxes
-        found = found[(look.found.confidence >= ANCHOR_CONFIDENCE) & is_whole(found, self.size)]
-        self.points, self.diameters = boxes.centres(found), boxes.diameters(found)
-        self.plant_px = float(np.median(self.diameters)) if len(found) else 0.0
-        crowding = np.median(neighbours.spacing(self.points) / self.diameters) if len(found) > 3 else np.inf
-        self._gate = min(0.8, 0.55 * crowding)
+    """`points` and `diameters` are the anchors': the detections `anchors`, which steer a registration.
 
-    def emptied(self) -> "Landmarks":
-        empty = Landmarks(Look(self.shot, Detections()))
-        empty.plant_px = self.plant_px
-        return empty
+    `crop` says which of them are as confident as the crop is. The rest may be weeds, which come and go.
+    """
+
+    def __init__(self, number: int, look: Look) -> None:
+        self.number, self.shot, self.size, self.texture = number, look.shot, look.shot.size, look.texture
+        self.found = look.found.boxes
+        self.whole = np.flatnonzero(boxes.are_whole(self.found, look.shot.window_px))
+        self.anchors = self.whole[look.found.confidence[self.whole] >= GUESS.anchor_confidence]
+        self.points, self.diameters = boxes.centres(self.found[self.anchors]), boxes.diameters(self.found[self.anchors])
+        confidence = look.found.confidence[self.anchors]
+        self.crop = confidence >= GUESS.crop_confidence * (np.quantile(confidence, 0.75) if len(confidence) else 1)
+        self.plant_px = float(np.median(self.diameters)) if len(self.anchors) else 0.0
+        step = np.median(neighbours.spacing(self.points) / self.diameters) if len(self.anchors) > 3 else np.inf
+        self._gate = min(REFINE.widest_gate, REFINE.gate_of_step * step)
 
     def gate(self, diameters: np.ndarray) -> np.ndarray:
         """Return how far from its predicted place a plant may be found: under a step of the row."""
-        return self._gate * np.maximum(diameters, 0.8 * self.plant_px)
+        return self._gate * np.maximum(diameters, SMALLEST_GATED * self.plant_px)
 
-    @property
-    def index(self) -> neighbours.Neighbours:
-        return neighbours.Neighbours(self.points)
+    @cached_property
+    def index(self) -> Neighbours:
+        return Neighbours(self.points)
 
     @cached_property
     def fingerprints(self) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,7 @@
 """Score a model on labelled pictures, through the same path that counts a photo."""
 
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,8 @@ from tobaccostream.agronomy import conditions
 from tobaccostream.detection import catalogue, runtimes
 from tobaccostream.detection.detector import LEAST_CONFIDENCE, PHOTO_PLANT_PX, Detector
 from tobaccostream.looks import quality
-from tobaccostream.mapping.settling import settle
-from tobaccostream.mapping.tracker import Tracker
-from tobaccostream.records import Detections, Look
+from tobaccostream.mapping.flight import mapped
+from tobaccostream.records import Detections
 from tobaccostream.sources.photos import still
 from tobaccostream.training import metrics
 from tobaccostream.training.corruptions import CORRUPTIONS, tilting
@@ -26,10 +26,8 @@ def evaluate(pictures: list[Labelled], weights: Path, device: str, robustness: b
     runtime = runtimes.open_runtime(weights, device)
 
     def marked(picture: Labelled) -> metrics.Marked:
-        frame, tracker = still(picture.image), Tracker()
-        seen = Detector(runtime, FAINTEST)(frame, PHOTO_PLANT_PX)
-        tracker.add(Look(frame.shot, seen.found[seen.found.confidence >= LEAST_CONFIDENCE], scale=seen.scale))
-        plants = settle(tracker).plants
+        seen = Detector(runtime, FAINTEST)(still(picture.image), PHOTO_PLANT_PX)
+        plants = mapped([replace(seen, found=seen.found[seen.found.confidence >= LEAST_CONFIDENCE])]).plants
         return metrics.mark(seen.found, Detections(plants.box, plants.confidence), picture.boxes)
 
     def row(kind: str, name: str, origin: str, results: list[metrics.Marked]) -> dict[str, Any]:

@@ -18,6 +18,7 @@ SHOWN_PX = 1200
 def grad_cam(image: np.ndarray, path: Path) -> np.ndarray:
     """Return the picture, or the middle of a large one, with the heat laid over it."""
     seen = Detector(runtimes.open_runtime(path, "cpu"))(still(image), PHOTO_PLANT_PX)
+    assert seen.image is not None
     top, left = (max(side - LONGEST_PX, 0) // 2 for side in seen.image.shape[:2])
     part = seen.image[top : top + LONGEST_PX, left : left + LONGEST_PX]
     height, width = part.shape[:2]

@@ -1,20 +1,22 @@
-"""Who is who: every plant that may exist, the evidence for it, and which have proved to be the same."""
+"""The running count's tracks: every plant that may exist, and which have proved to be the same."""
 
 import numpy as np
 
 from tobaccostream.errors import InputError
 from tobaccostream.support import limits
+from tobaccostream.tracking import weights
+from tobaccostream.tracking.settings import CONFIRM
 
-CONFIRMING = 0.42  # mean confidence over the looks that had the plant in view; a miss counts as zero
-DOUBT = 0.06  # a miss's worth that every plant starts with, so that one glimpse at the edge needs more confidence
 _ROW = np.dtype(
-    [("parent", "i8"), ("id", "i8"), ("support", "f8"), ("views", "f8"), ("sightings", "i4"), ("counted", "?"),
-     ("doubtful", "?")]
-)  # fmt: skip
+    [("parent", "i8"), ("id", "i8"), ("support", "f8"), ("views", "f8"), ("sightings", "i4"), ("counted", "?")]
+)
 
 
-class Identities:
-    """A union-find over tracks. A track gets an ID when it is first confirmed; IDs are never reused."""
+class Tracks:
+    """A union-find over all the detections, in their order.
+
+    A track gets an ID when it is first confirmed, and IDs are never reused.
+    """
 
     def __init__(self) -> None:
         self._store = np.zeros(1024, _ROW)
@@ -40,20 +42,6 @@ class Identities:
         parent[tracks] = roots
         return roots
 
-    def compact(self, start: int, tracks: np.ndarray) -> np.ndarray:
-        """Free the rows from `start` on that have merged into others. `tracks` must be all that refer to them.
-
-        Return the tracks' new numbers.
-        """
-        tracks = self.resolve(tracks)
-        kept = np.unique(tracks[tracks >= start])
-        end = start + len(kept)
-        self._store[start:end] = self._store[kept]
-        self._store[end : len(self.rows)] = np.zeros(1, _ROW)
-        self.rows = self._store[:end]
-        self.rows["parent"][start:] = np.arange(start, end)
-        return np.where(tracks >= start, start + np.searchsorted(kept, tracks), tracks)
-
     def observe(self, tracks: np.ndarray, weight: np.ndarray, confidence: np.ndarray | None = None) -> None:
         """Record one look at each track: a sighting with its confidence, or else a miss."""
         np.add.at(self.rows["views"], tracks, weight)
@@ -74,13 +62,13 @@ class Identities:
         rows["parent"][gone] = kept
 
     def confidence(self, tracks: np.ndarray) -> np.ndarray:
-        return self.rows["support"][tracks] / (self.rows["views"][tracks] + DOUBT)
+        return weights.mean_confidence(self.rows["support"][tracks], self.rows["views"][tracks])
 
     def judge(self, tracks: np.ndarray, in_view: bool) -> None:
         """Confirm or reject. A track still `in_view` gets its ID at a second sighting; one that has left, now."""
         tracks = np.unique(self.resolve(tracks))
         rows = self.rows
-        counted = self.confidence(tracks) >= CONFIRMING
+        counted = self.confidence(tracks) >= CONFIRM.confidence
         self.count += int(counted.sum()) - int(rows["counted"][tracks].sum())
         rows["counted"][tracks] = counted
         unnamed = tracks[counted & (rows["id"][tracks] == 0) & (rows["sightings"][tracks] > in_view)]

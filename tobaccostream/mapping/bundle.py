@@ -1,0 +1,134 @@
+"""Fit the cameras to the links' ties and to how drones are flown: a small bundle adjustment."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from tobaccostream.geometry import camera
+from tobaccostream.geometry.stations import LOG_HEIGHT, PARAMETERS, Stations
+from tobaccostream.mapping.habits import NUDGE, Habits
+from tobaccostream.mapping.settings import FIT
+from tobaccostream.records import Link, Shot
+from tobaccostream.support import linear
+
+LEAST_DAMPING = 1e-9  # of each parameter's own curvature; it holds the place, heading and scale that nothing fixes
+LENIENCE = (6, 3, 1.5)  # the loss flattens later in the first rounds, while everything is still far off
+HEAVIEST_RELIEF = 1  # a tie lies at most e times nearer or further than its plane
+
+
+class _Ties:
+    """The links' ties as tangents, padded to one length: [link, tie, x or y] in each look."""
+
+    def __init__(self, shots: Sequence[Shot], links: Sequence[Link]) -> None:
+        self.ends = np.array([(link.first, link.second) for link in links], int).reshape(-1, 2)
+        both = np.zeros((len(links), max((len(link.ties) for link in links), default=1), 2, 2))
+        self.real = np.zeros(both.shape[:2], bool)
+        for number, link in enumerate(links):
+            both[number, : len(link.ties)], self.real[number, : len(link.ties)] = link.ties, True
+        self.first, self.second = (camera.tangents(shots, self.ends[:, end, None], both[:, :, end]) for end in (0, 1))
+
+    def errors(self, first: Stations, second: Stations, relief: np.ndarray) -> np.ndarray:
+        """Return each tie's miss in the second picture, and its height off each plane, in standard errors."""
+        points = first.place + first.to_ground(self.first) * np.exp(relief[..., None])
+        miss = second.sight(points)[0] - second.straightened(self.second)
+        off_plane = (points - second.place) @ second.plane - 1
+        return np.concatenate([miss / FIT.tie, relief[..., None] / FIT.relief, off_plane / FIT.relief], 2)
+
+
+def adjusted(
+    start: Stations, shots: Sequence[Shot], stretch: np.ndarray, links: Sequence[Link]
+) -> tuple[Stations, np.ndarray]:
+    """Return the fitted cameras, and each link's median miss in radians. This is Levenberg and Marquardt's method."""
+    ties, habits = _Ties(shots, links), Habits(shots, stretch, start)
+    stations, relief, damping = (
+        Stations(habits.upright(start).rows, FIT.barrel[0]),
+        np.zeros(ties.real.shape),
+        LEAST_DAMPING,
+    )
+
+    def loss(stations: Stations, relief: np.ndarray, breach: float) -> float:
+        of_ties = (_at(stations, ties.ends, partial(ties.errors, relief=relief))[ties.real] ** 2).sum(1)
+        of_habits = _at(stations, habits.ends, habits.errors).ravel() ** 2
+        return breach**2 * np.log1p(np.r_[of_ties, of_habits] / breach**2).sum() + _lens_error(stations) ** 2
+
+    for number in range(FIT.rounds):
+        breach = FIT.breach * (LENIENCE[number] if number < len(LENIENCE) else 1)
+        tried = _step(stations, relief, ties, habits, breach, damping)
+        before, after = loss(stations, relief, breach), loss(*tried, breach)
+        if after <= before:
+            (stations, relief), damping = tried, max(damping / 30, LEAST_DAMPING)
+        else:
+            damping = max(damping * 30, 1e-4)
+        if number >= len(LENIENCE) and abs(before - after) <= FIT.settled * (before + 1):
+            break
+    miss = np.linalg.norm(_at(stations, ties.ends, partial(ties.errors, relief=relief))[..., :2], axis=2) * FIT.tie
+    return stations, np.array([np.median(own[real]) for own, real in zip(miss, ties.real)])
+
+
+def _at(stations: Stations, ends: np.ndarray, errors: Callable[[Stations, Stations], np.ndarray]) -> np.ndarray:
+    return errors(stations[ends[:, 0]], stations[ends[:, 1]])
+
+
+def _lens_error(stations: Stations) -> float:
+    return (stations.barrel - FIT.barrel[0]) / FIT.barrel[1]
+
+
+def _linearised(
+    stations: Stations, ends: np.ndarray, errors: Callable[[Stations, Stations], np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the errors, and on a new first axis their derivatives by both cameras' parameters and by the lens."""
+    first, second = stations[ends[:, 0]], stations[ends[:, 1]]
+    nudges, lens = np.eye(PARAMETERS) * NUDGE, stations.barrel
+    nudged = [errors(Stations(first.rows + nudge, lens), second) for nudge in nudges]
+    nudged += [errors(first, Stations(second.rows + nudge, lens)) for nudge in nudges]
+    nudged.append(errors(Stations(first.rows, lens + NUDGE), Stations(second.rows, lens + NUDGE)))
+    now = errors(first, second)
+    return now, (np.array(nudged) - now) / NUDGE
+
+
+def _step(
+    stations: Stations, relief: np.ndarray, ties: _Ties, habits: Habits, breach: float, damping: float
+) -> tuple[Stations, np.ndarray]:
+    """Take one reweighted Gauss-Newton step."""
+    errors, slopes = _linearised(stations, ties.ends, partial(ties.errors, relief=relief))
+    by_relief = (_at(stations, ties.ends, partial(ties.errors, relief=relief + NUDGE)) - errors) / NUDGE
+    # A tie's relief touches nothing else, so it is solved for beforehand: its direction is taken out of the errors.
+    to_relief = by_relief / (by_relief**2).sum(2, keepdims=True)
+    relief_error, relief_slopes = (errors * to_relief).sum(2), np.einsum("plte,lte->plt", slopes, to_relief)
+    errors, slopes = errors - by_relief * relief_error[..., None], slopes - by_relief * relief_slopes[..., None]
+    root_weight = ties.real[..., None] / np.sqrt(1 + (errors**2).sum(2, keepdims=True) / breach**2)
+    of_ties = _normal_equations(errors * root_weight, slopes * root_weight)
+
+    errors, slopes = _linearised(stations, habits.ends, habits.errors)
+    root_weight = 1 / np.sqrt(1 + errors**2 / breach**2)
+    of_habits = _normal_equations(errors * root_weight, slopes * root_weight)
+
+    lens = stations.rows.size  # the last unknown
+    ends = np.vstack([ties.ends, habits.ends])
+    unknowns = np.c_[
+        (ends[..., None] * PARAMETERS + np.arange(PARAMETERS)).reshape(len(ends), -1), np.full(len(ends), lens)
+    ]
+    curvature, gradient = (np.concatenate(parts) for parts in zip(of_ties, of_habits))
+    wanted = -np.bincount(unknowns.ravel(), gradient.ravel())
+    diagonal = damping * (
+        np.bincount(unknowns.ravel(), curvature.diagonal(0, 1, 2).ravel()) + 1 / np.sqrt(LEAST_DAMPING)
+    )
+    wanted[lens] -= _lens_error(stations) / FIT.barrel[1]
+    diagonal[lens] += 1 / FIT.barrel[1] ** 2
+    rows, columns = (
+        np.r_[each.ravel(), : lens + 1] for each in np.broadcast_arrays(unknowns[:, :, None], unknowns[:, None])
+    )
+    step = linear.solve(rows, columns, np.r_[curvature.ravel(), diagonal], wanted)
+
+    relief = relief - relief_error - np.einsum("plt,lp->lt", relief_slopes, step[unknowns[: len(ties.ends)]])
+    moved = stations.rows + step[:lens].reshape(-1, PARAMETERS)
+    moved[:, LOG_HEIGHT] = stations.rows[:, LOG_HEIGHT] + step[LOG_HEIGHT:lens:PARAMETERS].clip(-1, 1)
+    return Stations(moved, stations.barrel + step[lens]), relief.clip(-HEAVIEST_RELIEF, HEAVIEST_RELIEF)
+
+
+def _normal_equations(errors: np.ndarray, slopes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the curvature and the gradient of each pair of cameras' squared errors."""
+    pairs, each = len(errors), int(np.prod(errors.shape[1:]))
+    slopes = np.ascontiguousarray(slopes.reshape(len(slopes), pairs, each).transpose(1, 0, 2))
+    return slopes @ slopes.transpose(0, 2, 1), (slopes @ errors.reshape(pairs, each, 1))[..., 0]

@@ -1,0 +1,102 @@
+"""The map, as a function of the evidence: poses, identities and doubts."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import astuple, replace
+
+import numpy as np
+
+from tobaccostream.geometry import camera
+from tobaccostream.mapping import doubles, earth, identities, outages, poses, sightings, verdict, votes, witnesses
+from tobaccostream.mapping.poses import Poses
+from tobaccostream.mapping.sightings import Sightings
+from tobaccostream.mapping.witnesses import Witnesses
+from tobaccostream.records import Evidence, FieldMap, Look, Places, Views
+from tobaccostream.registration.landmarks import Landmarks
+from tobaccostream.tracking.settings import CONFIRM
+
+log = logging.getLogger(__name__)
+CENTRAL_MERIT = 0.3  # in choosing a plant's best sighting: beside its confidence, and 1 for being whole
+
+
+def derive(evidence: Evidence) -> FieldMap:
+    looks, shots = evidence.looks, tuple(look.shot for look in evidence.looks)
+    landmarks = [Landmarks(number, look) for number, look in enumerate(looks)]
+
+    # Poses, from the links that agree with each other.
+    posed = poses.fit(shots, identities.consistent(evidence))
+
+    # Identities, from those links' pairs, and then from standing on one spot.
+    seen = sightings.gather(evidence, landmarks, posed)
+    usable = seen.steep & ~outages.glitches(shots, posed.stretch)[seen.look]
+    seen, plant = seen[usable], np.unique(identities.by_links(evidence, posed.links)[usable], return_inverse=True)[1]
+    stretch, points = _located(seen, plant, posed)
+    plant = identities.with_strays_parted(seen, plant, points)
+    stretch, points = _located(seen, plant, posed)
+    plant = identities.with_twins_joined(seen, plant, points[:, :2], stretch)
+    stretch, points = _located(seen, plant, posed)
+    diameter = sightings.average(seen, plant, seen.diameter)
+
+    # Every look that is tied to a plant has a vote on it, and the rows settle what the votes leave open.
+    views = witnesses.find(shots, posed, seen, plant, points, diameter)
+    vote = votes.tally(looks, views, len(points))
+    counted = np.zeros(len(points), bool)
+    for own in (stretch == number for number in np.unique(stretch)):
+        counted[own] = verdict.accepted(points[own, :2], diameter[own], vote.credit[own])
+    ids = identities.named(seen, plant, counted, evidence.last_id)
+    by_merit = np.lexsort((-(seen.confidence + seen.whole + CENTRAL_MERIT * seen.central), plant))
+    best = seen[by_merit[np.unique(plant[by_merit], return_index=True)[1]]]
+    plants = Places(ids, best.look, best.box, vote.confidence, np.bincount(plant), points[:, :2], diameter)[counted]
+
+    # Doubts: overlap that no link verified. Each double is two plants in doubt.
+    kept = counted[views.plant]
+    views, clear = replace(views[kept], plant=(np.cumsum(counted) - 1)[views.plant[kept]]), vote.clear[kept]
+    possible_doubles = -(-int(doubles.possible(plants, views, clear, posed).sum()) // 2)
+    log.info("%d plants on %d stretches, with %d possible doubles", len(plants), len(set(stretch)), possible_doubles)
+
+    believed, shown_as = set(map(id, posed.links)), np.zeros(len(usable), int)
+    shown_as[usable] = ids[plant]
+    field_map = FieldMap(
+        shots,
+        _per_look(looks, landmarks, posed, views, clear, plants),
+        plants[np.argsort(plants.id)],
+        possible_doubles,
+        set_aside=int((~counted & (vote.credit >= CONFIRM.confidence)).sum()),
+        dropped_links=tuple(number for number, link in enumerate(evidence.links) if id(link) not in believed),
+        evidence=replace(evidence, ids=shown_as, last_id=int(ids.max(initial=evidence.last_id))),
+    )
+
+    # The place on the earth, and then the ground that was flown and never seen.
+    field_map = earth.place(field_map, evidence.telemetry, evidence.stated)
+    return replace(field_map, marks=(*outages.marks(field_map, posed.links, evidence.outages), *field_map.marks))
+
+
+def _located(seen: Sightings, plant: np.ndarray, posed: Poses) -> tuple[np.ndarray, np.ndarray]:
+    """Return each plant's stretch, and its x, y and z there."""
+    stretch = np.zeros(plant.max(initial=-1) + 1, int)
+    stretch[plant] = posed.stretch[seen.look]
+    return stretch, sightings.triangulated(seen, plant, stretch)
+
+
+def _per_look(
+    looks: Sequence[Look], landmarks: list[Landmarks], posed: Poses, views: Witnesses, clear: np.ndarray, plants: Places
+) -> Views:
+    def total(values: np.ndarray) -> np.ndarray:
+        return np.bincount(views.look, values, len(looks))
+
+    hit, stations = views.confidence > 0, posed.stations
+    vouched = clear & views.tied & (plants.sightings[views.plant] - hit > 0)
+    normal = (stations.axes @ stations.plane)[..., 0]
+    return Views(
+        to_map=stations.to_map() @ np.array([camera.rays(look.shot) for look in looks]),
+        stretch=posed.stretch,
+        normal=normal / np.linalg.norm(normal, axis=1, keepdims=True),
+        down=stations.axes[:, :, 2],
+        scale=np.array([look.scale for look in looks]),
+        quality=np.array([astuple(look.quality) for look in looks]),
+        plant_px=np.array([each.plant_px for each in landmarks]),
+        mean_confidence=total(views.confidence) / np.maximum(total(hit), 1),
+        expected=total(vouched),
+        found_again=total(vouched & hit),
+        placed=np.zeros(len(looks), bool),
+    )

@@ -1,0 +1,86 @@
+"""The tuning of the map. Lengths are in flying heights unless they say otherwise."""
+
+from dataclasses import dataclass
+
+from numpy import radians
+
+
+@dataclass(frozen=True)
+class Revisiting:
+    recent: int = 4  # looks that are simply the way here, not a revisit
+    tries: int = 5  # earlier looks tried for each new one; this and the next two keep the cost per look flat
+    searches: int = 6  # looks of other stretches tried, while there are any
+    candidates: int = 80  # nearby looks considered
+    grid: tuple[int, int] = (16, 9)  # spots that stand for a look's ground, beside its new plants
+    least_spots: int = 3  # that make a revisit worth trying
+    slack: float = 0.02  # of a picture: the rough map may be this wrong about an overlap
+    older_worth: float = 0.12  # of a spot that recent looks show too; tying it to an older one mends past failures
+    older_depth: float = 0.03  # of a picture: how far inside the older look it must then lie
+    well_known: int = 10  # sightings; a look with only such plants adds nothing, and is never tried again
+    strain: float = 0.04  # a link that misses by this much has closed a loop, and the rough map is solved again
+
+
+@dataclass(frozen=True)
+class Fitting:
+    """Standard errors of what the cameras are fitted to. Each is robust: a gross breach costs little more."""
+
+    tie: float = 0.002  # radians, or about 3 px at 1080p: a box's centre, wind and the rolling shutter
+    relief: float = 0.05  # of the plants' tops about one look's plane
+    slope: float = 0.3  # of that plane, as a tangent; it decides only where nothing else does
+    roll: float = radians(0.7)  # a gimbal holds the horizon level
+    tilt_change: float = radians(0.6)  # and keeps its tilt from one look to the next
+    recorded_tilt: float = radians(0.5)
+    foreign_tilt: float = radians(50)  # a recorded tilt this far from the ground's is not this picture's
+    level: tuple[float, float] = (0.015, 0.03)  # pilots fly level: the climb on the spot, and for each unit flown
+    recorded_climb_m: float = 0.4  # unless the recorded height changed by this much
+    barrel: tuple[float, float] = (0.02, 0.05)  # the lens's usual distortion, and its spread
+    breach: float = 2.5  # errors from which the loss flattens
+    settled: float = 0.01  # the fit stops when a round gains less than this share of the loss
+    rounds: int = 14
+
+
+@dataclass(frozen=True)
+class Vetting:
+    """When a link contradicts the others."""
+
+    refused_share: float = 0.35  # of its pairs would make two plants of one picture the same
+    least_refused: int = 3
+    rough_miss: float = 0.3  # on the rough map, which a changing tilt alone can bend by half of this
+    fine_miss: float = 0.016  # radians, the median of its ties once the cameras are fitted: over half a plant at 10 m
+    stray_gates: float = 0.7  # by which a ray may miss its plant; one wrong pair moves both sides by about a gate
+    followed_trust: float = 4  # a link to the look before is wrong far less often than one found by searching
+
+
+@dataclass(frozen=True)
+class Lining:
+    """How the rows settle a plant that the detector was unsure of. Lengths are in steps along the row."""
+
+    in_row: float = 0.27  # the mean confidence that is enough in a row's empty place
+    off_row: float = 0.68  # and that is needed away from the rows
+    faint_crop: float = 0.62  # a crop is more confident than this on the whole,
+    uneven: float = 0.55  # or else the quartiles of its spacing are closer than this
+    least_plants: int = 40  # fewer say too little about rows
+    unsure_share: float = 0.25  # of the plants, that have no vote on where the rows run
+    voters: int = 20
+    single_step: float = 1.3  # a longer way to the nearest plant crosses a gap or leaves the row
+    orderly: float = 0.65  # how well the voters must agree for there to be rows
+    witnesses: int = 20  # nearest plants looked at
+    line: tuple[float, float, float] = (3.4, 0.16, 0.05)  # length, half breadth, and widening: in line with it
+    loose_line: tuple[float, float, float] = (4.4, 0.3, 0.07)  # and not clearly out of line
+    least_in_line: int = 2
+    crowding: float = 0.6  # a surer plant this near already fills the place
+    runt: float = 0.65  # of the neighbours' width
+
+
+@dataclass(frozen=True)
+class Doubting:
+    neighbours: int = 6  # of each plant, that some look must have seen together with it
+    reach: float = 6  # plant widths, within which they are neighbours
+    glitch_looks: int = 2  # a stretch this short, inside another, is broken video
+    flattest_deg: float = 72  # from the ground's normal; beyond, one plant hides the next
+    lost_share: float = 0.01  # of the count, that may stand on ground flown with no picture
+    resting_s: float = 1  # with no new look for this long, the camera was not moving onto new ground
+    endless_s: float = 3  # what an outage that never ended is taken to have lasted, at least
+
+
+REVISIT, FIT, VET, ROWS, DOUBT = Revisiting(), Fitting(), Vetting(), Lining(), Doubting()

@@ -1,0 +1,97 @@
+"""Match plants on ground with steps, where no smooth warp can.
+
+A terrace, or a taller crop, moves against its surroundings by a step of the row or more, so the nearest detection
+may be the wrong plant. Each plant therefore weighs several rivals. A rival is as good as the neighbours that would
+then also meet plants of their own size, at their own distances. That evidence spreads between neighbours that move
+alike, and so stops at a step.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tobaccostream import geometry
+from tobaccostream.geometry import boxes
+from tobaccostream.geometry.neighbours import Neighbours
+from tobaccostream.geometry.warp import Warp
+from tobaccostream.records import Table
+from tobaccostream.registration.landmarks import Landmarks
+from tobaccostream.registration.settings import REFINE
+
+SPREADS = 2  # each gathers the evidence of about twice as many plants
+ODD_SIZE = 0.15  # what a match is still worth when its sizes differ, as they do when boxes join or split
+RIM = 0.15  # plant widths; nearer the edge a true partner may be cut, which would leave the field to false ones
+FLOAT = np.float32  # halves the time of the largest arrays in tracking
+
+
+@dataclass(frozen=True)
+class Claims(Table):
+    """The first look's anchors that the second should show, and what each was matched to."""
+
+    detection: np.ndarray
+    partner: np.ndarray  # a detection of the second look; meaningless unless matched
+    matched: np.ndarray
+    proved: np.ndarray  # matched so well that the sizes and steps about it leave no doubt
+    crop: np.ndarray  # confident enough that failing to match says something
+    shift: np.ndarray  # of the partner, from where the warp expected it
+
+
+def match(first: Landmarks, second: Landmarks, warp: Warp) -> Claims:
+    landed, error = warp(first.points)
+    widths = first.diameters * geometry.magnification(warp.plane, first.points)
+    gate = second.gate(widths)
+    own = np.flatnonzero(
+        boxes.are_whole(boxes.from_centres(landed, widths[:, None]), second.shot.window_px, RIM) & (error < 2 * gate)
+    )
+    landed, widths, gate = landed[own], widths[own], REFINE.anchor_gate * gate[own]
+    if not len(own) or not len(second.whole):
+        none = np.zeros(len(own), bool)
+        return Claims(first.anchors[own], own * 0, none, none, first.crop[own], landed * 0)
+
+    # Arrays run [rival, plant], with the small axes first, where NumPy reduces them fastest.
+    offered = second.found[second.whole]
+    distance, rival = Neighbours(boxes.centres(offered)).nearest(landed, min(REFINE.rivals, len(offered)))
+    distance, rival = distance.T, rival.T
+    shift = boxes.centres(offered)[rival] - landed
+    growth = np.log(boxes.diameters(offered)[rival] / widths)
+    growth -= np.median(growth[0])  # the detector draws all boxes a little larger in some looks
+    crop = np.flatnonzero(first.crop[own]) if first.crop[own].any() else np.arange(len(own))
+    apart, beside = (
+        each.T[1:] for each in Neighbours(landed[crop]).nearest(landed, min(REFINE.neighbours + 1, len(crop)))
+    )
+    beside, many = crop[beside], len(crop) > REFINE.neighbours
+
+    # Wind and blur loosen both tests, by as much as the nearest rivals show.
+    size_noise = np.clip(REFINE.tolerance * np.median(abs(growth[0])), *REFINE.size_noise)
+    jitter = np.linalg.norm(shift[0][beside[:1]] - shift[0], axis=2) / widths
+    shift_noise = np.clip(REFINE.tolerance * np.median(jitter) / 2 if jitter.size else 0, *REFINE.shift_noise)
+    alike = (ODD_SIZE + (1 - ODD_SIZE) * np.exp(-0.5 * (growth / size_noise) ** 2)).astype(FLOAT)
+    merit = _support(alike, shift, beside, np.hypot(shift_noise * widths, REFINE.relief_slope * apart), gate)
+
+    # The warp's own choice stands on fair merit. Any other must be good in itself, and clearly better.
+    foreseen = distance < gate
+    fair = REFINE.fair_merit * np.quantile(merit.max(0), REFINE.good_share) if many else 0
+    good = REFINE.rival_merit if many else np.inf
+    proved = merit > good
+    merit = np.where(foreseen, merit * REFINE.inertia * (merit > fair), merit * proved)
+    chosen = merit.argmax(0), np.arange(len(own))
+    shift, partner, merit = shift[chosen], rival[chosen], merit[chosen]
+    best_first = np.argsort(-merit, kind="stable")[: np.count_nonzero(merit)]
+    matched = np.zeros(len(own), bool)
+    matched[best_first[np.unique(partner[best_first], return_index=True)[1]]] = True
+    return Claims(first.anchors[own], second.whole[partner], matched, matched & proved[chosen], first.crop[own], shift)
+
+
+def _support(
+    alike: np.ndarray, shift: np.ndarray, beside: np.ndarray, noise: np.ndarray, gate: np.ndarray
+) -> np.ndarray:
+    """Return how well each plant's surroundings agree with each of its rivals, from 0 to 1."""
+    x, y = shift[..., 0].astype(FLOAT), shift[..., 1].astype(FLOAT)
+    # [the neighbour's rival, the plant's rival, neighbour, plant]
+    differs = (x[:, None, beside] - x[None, :, None]) ** 2 + (y[:, None, beside] - y[None, :, None]) ** 2
+    closeness = np.exp(np.maximum(differs * (-0.5 / noise**2).astype(FLOAT), -20))
+    moves_alike = differs < (gate**2).astype(FLOAT)
+    support = alike + (alike[:, None, beside] * closeness).max(0).sum(1)
+    for _ in range(SPREADS):
+        support = support + (support[:, None, beside] * moves_alike).max(0).sum(1)
+    return support / (len(beside) + 1) ** (SPREADS + 1)
