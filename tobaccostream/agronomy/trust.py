@@ -41,7 +41,7 @@ def _count_doubts(field_map: FieldMap, run: Run, has_rows: bool) -> list[str]:
         )
     if not len(plants):
         return reasons
-    if field_map.possible_doubles > DOUBLES_ALLOWED * len(plants):
+    if field_map.possible_doubles > max(DOUBLES_ALLOWED * len(plants), stretches(field_map) == 1):
         parts = stretches(field_map)
         cause = (
             f"The flight is in {parts} stretches that" if parts > 1 else "Some ground was flown twice, and the passes"

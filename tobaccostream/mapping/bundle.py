@@ -20,8 +20,10 @@ HEAVIEST_RELIEF = 1  # a tie lies at most e times nearer or further than its pla
 class _Ties:
     """The links' ties as tangents, padded to one length: [link, tie, x or y] in each look."""
 
-    def __init__(self, shots: Sequence[Shot], links: Sequence[Link]) -> None:
+    def __init__(self, shots: Sequence[Shot], links: Sequence[Link], plant_px: np.ndarray) -> None:
         self.ends = np.array([(link.first, link.second) for link in links], int).reshape(-1, 2)
+        plant_angle = plant_px / [shot.focal_px for shot in shots]
+        self.noise = np.maximum(FIT.tie, FIT.centre * plant_angle[self.ends].max(1))[:, None, None]
         both = np.zeros((len(links), max((len(link.ties) for link in links), default=1), 2, 2))
         self.real = np.zeros(both.shape[:2], bool)
         for number, link in enumerate(links):
@@ -33,14 +35,14 @@ class _Ties:
         points = first.place + first.to_ground(self.first) * np.exp(relief[..., None])
         miss = second.sight(points)[0] - second.straightened(self.second)
         off_plane = (points - second.place) @ second.plane - 1
-        return np.concatenate([miss / FIT.tie, relief[..., None] / FIT.relief, off_plane / FIT.relief], 2)
+        return np.concatenate([miss / self.noise, relief[..., None] / FIT.relief, off_plane / FIT.relief], 2)
 
 
 def adjusted(
-    start: Stations, shots: Sequence[Shot], stretch: np.ndarray, links: Sequence[Link]
+    start: Stations, shots: Sequence[Shot], stretch: np.ndarray, links: Sequence[Link], plant_px: np.ndarray
 ) -> tuple[Stations, np.ndarray]:
-    """Return the fitted cameras, and each link's median miss in radians. This is Levenberg and Marquardt's method."""
-    ties, habits = _Ties(shots, links), Habits(shots, stretch, start)
+    """Return the fitted cameras, and each link's median miss in standard errors, by Levenberg-Marquardt."""
+    ties, habits = _Ties(shots, links, plant_px), Habits(shots, stretch, start)
     stations, relief, damping = (
         Stations(habits.upright(start).rows, FIT.barrel[0]),
         np.zeros(ties.real.shape),
@@ -62,7 +64,7 @@ def adjusted(
             damping = max(damping * 30, 1e-4)
         if number >= len(LENIENCE) and abs(before - after) <= FIT.settled * (before + 1):
             break
-    miss = np.linalg.norm(_at(stations, ties.ends, partial(ties.errors, relief=relief))[..., :2], axis=2) * FIT.tie
+    miss = np.linalg.norm(_at(stations, ties.ends, partial(ties.errors, relief=relief))[..., :2], axis=2)
     return stations, np.array([np.median(own[real]) for own, real in zip(miss, ties.real)])
 
 

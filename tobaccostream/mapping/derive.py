@@ -24,7 +24,7 @@ def derive(evidence: Evidence) -> FieldMap:
     landmarks = [Landmarks(number, look) for number, look in enumerate(looks)]
 
     # Poses, from the links that agree with each other.
-    posed = poses.fit(shots, identities.consistent(evidence))
+    posed = poses.fit(shots, identities.consistent(evidence), np.array([each.plant_px for each in landmarks]))
 
     # Identities, from those links' pairs, and then from standing on one spot.
     seen = sightings.gather(evidence, landmarks, posed)
@@ -46,7 +46,7 @@ def derive(evidence: Evidence) -> FieldMap:
     ids = identities.named(seen, plant, counted, evidence.last_id)
     by_merit = np.lexsort((-(seen.confidence + seen.whole + CENTRAL_MERIT * seen.central), plant))
     best = seen[by_merit[np.unique(plant[by_merit], return_index=True)[1]]]
-    plants = Places(ids, best.look, best.box, vote.confidence, np.bincount(plant), points[:, :2], diameter)[counted]
+    plants = Places(ids, best.look, best.box, vote.confidence, vote.sightings, points[:, :2], diameter)[counted]
 
     # Doubts: overlap that no link verified. Each double is two plants in doubt.
     kept = counted[views.plant]

@@ -24,16 +24,15 @@ def possible(plants: Places, views: Witnesses, clear: np.ndarray, poses: Poses) 
         )
         beside[own] = np.where(distance < DOUBT.reach * np.median(plants.diameter[own]), own[near], own[:, None])
 
-    tied = np.sort(views.plant[views.tied] * looks + views.look[views.tied])
+    def meet(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+        """Return, for each plant and neighbour, whether one look is among those views of each."""
+        held = views.plant[theirs] * looks + views.look[theirs]
+        both = np.isin(beside[views.plant[ours]] * looks + views.look[ours, None], held)
+        return np.stack([np.bincount(views.plant[ours], each, len(plants)) > 0 for each in both.T], 1)
 
-    def meets(rows: np.ndarray) -> np.ndarray:
-        """Return, for each plant and neighbour, whether one of these views of the plant is tied to the neighbour."""
-        wanted = beside[views.plant[rows]] * looks + views.look[rows, None]
-        holds = tied[np.searchsorted(tied, wanted).clip(max=len(tied) - 1)] == wanted
-        return np.stack([np.bincount(views.plant[rows], each, len(plants)) > 0 for each in holds.T], 1)
-
-    strangers, overlapped = ~meets(views.tied), meets(~views.tied & clear)
-    doubtful = (strangers & overlapped).any(1)
+    # Each of a double lies in the other's looks, unaccounted for.
+    strangers, untied = ~meet(views.tied, views.tied), ~views.tied & clear
+    doubtful = (strangers & meet(untied, views.tied) & meet(views.tied, untied)).any(1)
 
     # At the outline's inner corners, neighbours are often in different looks, but those are linked or nearly so.
     linked: list[set[int]] = [{look} for look in range(looks)]

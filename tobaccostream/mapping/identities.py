@@ -16,6 +16,7 @@ from tobaccostream.records import Evidence, Link
 log = logging.getLogger(__name__)
 MISFIT_WEIGHT = 5  # makes the size misfit of a link that is one plant off, about 0.15, count like its conflicts
 TWIN_CANDIDATES = 4
+SPLIT_SHARE = 0.34  # of its looks may draw two boxes on one plant
 
 
 def consistent(evidence: Evidence) -> list[Link]:
@@ -63,10 +64,10 @@ def _size_misfit(evidence: Evidence, link: Link) -> float:
     return float(np.median(abs(growth - np.median(growth))))
 
 
-def _joinable(pairs: np.ndarray, thing: np.ndarray, look: np.ndarray) -> np.ndarray:
+def _joinable(pairs: np.ndarray, thing: np.ndarray, look: np.ndarray, shared: float = 0) -> np.ndarray:
     """Join pairs of things in order, and return which could be, with no look holding a group twice.
 
-    `thing` and `look` list which thing is seen in which look.
+    `thing` and `look` list which is seen where. A `shared` share of the smaller group's looks may hold both.
     """
     looks: dict[int, set[int]] = {each: set() for each in pairs.ravel().tolist()}
     involved = np.isin(thing, pairs)
@@ -82,7 +83,7 @@ def _joinable(pairs: np.ndarray, thing: np.ndarray, look: np.ndarray) -> np.ndar
     joined = np.ones(len(pairs), bool)
     for number, pair in enumerate(pairs.tolist()):
         small, large = sorted(map(root, pair), key=lambda each: len(looks[each]))
-        if small != large and looks[small].isdisjoint(looks[large]):
+        if small != large and len(looks[small] & looks[large]) <= shared * len(looks[small]):
             parent[small] = large
             looks[large] |= looks.pop(small)
         elif small != large:
@@ -97,7 +98,7 @@ def with_strays_parted(seen: Sightings, plant: np.ndarray, points: np.ndarray) -
 
 
 def with_twins_joined(seen: Sightings, plant: np.ndarray, xy: np.ndarray, stretch: np.ndarray) -> np.ndarray:
-    """Number the plants again, giving one number to those on one spot that no look saw as two.
+    """Number the plants again, giving one number to those on one spot that hardly any look saw as two.
 
     They arise where a look in between missed the plant, or where two looks share too thin a sliver to be linked.
     """
@@ -111,7 +112,7 @@ def with_twins_joined(seen: Sightings, plant: np.ndarray, xy: np.ndarray, stretc
         pairs.append(np.c_[own[rows], other[rows, columns]])
         apart.append(distance[rows, columns])
     nearest_first = np.vstack(pairs)[np.argsort(np.concatenate(apart), kind="stable")]
-    twins = nearest_first[_joinable(nearest_first, plant, seen.look)]
+    twins = nearest_first[_joinable(nearest_first, plant, seen.look, SPLIT_SHARE)]
     return neighbours.components(len(xy), *twins.T)[plant]
 
 

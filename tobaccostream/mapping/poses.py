@@ -24,13 +24,14 @@ class Poses:
     links: tuple[Link, ...]  # those that were kept
 
 
-def fit(shots: Sequence[Shot], links: Sequence[Link]) -> Poses:
+def fit(shots: Sequence[Shot], links: Sequence[Link], plant_px: np.ndarray) -> Poses:
+    """`plant_px` is the usual width of a plant in each look."""
     for refits_left in reversed(range(MOST_REFITS)):
         atlas = _replayed(shots, links)
         stretch = np.unique(atlas.rows["stretch"], return_inverse=True)[1]
         breach = atlas.relax() / VET.rough_miss
         if not refits_left or breach.max(initial=0) <= 1:
-            stations, miss = bundle.adjusted(_stations(atlas), shots, stretch, links)
+            stations, miss = bundle.adjusted(_stations(atlas), shots, stretch, links, plant_px)
             breach = miss / VET.fine_miss
             if not refits_left or breach.max(initial=0) <= 1:
                 break

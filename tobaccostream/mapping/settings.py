@@ -25,6 +25,7 @@ class Fitting:
     """Standard errors of what the cameras are fitted to. Each is robust: a gross breach costs little more."""
 
     tie: float = 0.002  # radians, or about 3 px at 1080p: a box's centre, wind and the rolling shutter
+    centre: float = 0.055  # or this share of a plant's width, where plants are large in the picture
     relief: float = 0.05  # of the plants' tops about one look's plane
     slope: float = 0.3  # of that plane, as a tangent; it decides only where nothing else does
     roll: float = radians(0.7)  # a gimbal holds the horizon level
@@ -44,9 +45,9 @@ class Vetting:
     """When a link contradicts the others."""
 
     refused_share: float = 0.35  # of its pairs would make two plants of one picture the same
-    least_refused: int = 3
+    least_refused: int = 6  # touching plants, whose boxes split and join, account for fewer
     rough_miss: float = 0.3  # on the rough map, which a changing tilt alone can bend by half of this
-    fine_miss: float = 0.016  # radians, the median of its ties once the cameras are fitted: over half a plant at 10 m
+    fine_miss: float = 8  # standard errors, for the median of its ties once the cameras are fitted: half a plant
     stray_gates: float = 0.7  # by which a ray may miss its plant; one wrong pair moves both sides by about a gate
     followed_trust: float = 4  # a link to the look before is wrong far less often than one found by searching
 

@@ -88,7 +88,8 @@ def triangulated(seen: Sightings, plant: np.ndarray, stretch: np.ndarray) -> np.
         average(seen, plant, each.real) + 1j * average(seen, plant, each.imag) for each in (lean, at_zero)
     )
     lean, at_zero = lean - mean_lean[plant], at_zero - mean_at_zero[plant]
-    precision = weight(seen) * (FIT.relief / FIT.tie) ** 2  # against the usual relief's, which is 1
+    noise = np.maximum(FIT.tie, FIT.centre * seen.diameter / np.linalg.norm(seen.ray, axis=1))
+    precision = weight(seen) * (FIT.relief / noise) ** 2  # against the usual relief's, which is 1
     certainty = np.bincount(plant, precision * abs(lean) ** 2)
     pull = -np.bincount(plant, precision * (lean.conj() * at_zero).real)
 

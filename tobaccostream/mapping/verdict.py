@@ -17,7 +17,11 @@ FEW = 6  # points, too few to show how evenly they are spaced
 def accepted(xy: np.ndarray, diameter: np.ndarray, confidence: np.ndarray) -> np.ndarray:
     """Return which of one stretch's candidates are plants."""
     plant = confidence >= CONFIRM.confidence
-    if plant.any() and np.median(confidence[plant]) < ROWS.faint_crop and _scattered(xy[plant]):
+    if (
+        plant.any()
+        and np.median(confidence[plant]) < ROWS.faint_crop
+        and _scattered(xy[plant], diameter[plant], confidence[plant])
+    ):
         return confidence >= ROWS.off_row  # trees or weeds, not a crop
     unsure = np.flatnonzero((confidence >= ROWS.in_row) & (confidence < ROWS.off_row))
     if plant.sum() < ROWS.least_plants or not len(unsure):
@@ -57,16 +61,17 @@ def _local_rows(
     sure = np.flatnonzero(confidence >= np.quantile(confidence, ROWS.unsure_share))
     distance, nearest = (each[:, 1] for each in Neighbours(xy).nearest(xy[sure], 2))
     way = (xy[nearest] - xy[sure]) @ [1, 1j]
-    voters = Neighbours(xy[sure]).nearest(places, ROWS.voters)[1]
+    voters = Neighbours(xy[sure]).nearest(places, min(ROWS.voters, len(sure)))[1]
     step = np.median(distance[voters], axis=1)
     single = distance[voters] <= ROWS.single_step * step[:, None]
     vote = (np.exp(2j * np.angle(way))[voters] * single).sum(1) / single.sum(1)
     return abs(vote) * np.exp(0.5j * np.angle(vote)), np.maximum(step, 1e-9), np.median(diameter[sure][voters], axis=1)
 
 
-def _scattered(xy: np.ndarray) -> bool:
-    """Whether the points are too few, or too unevenly spaced, to have been planted."""
+def _scattered(xy: np.ndarray, diameter: np.ndarray, confidence: np.ndarray) -> bool:
+    """Whether the points are too few to have been planted, or are neither evenly spaced nor in rows."""
     if len(xy) < FEW:
         return True
     low, middle, high = np.quantile(neighbours.spacing(xy), [0.25, 0.5, 0.75])
-    return bool(high - low > ROWS.uneven * middle)
+    in_rows = len(xy) > ROWS.voters and np.median(abs(_local_rows(xy, diameter, confidence, xy)[0])) >= ROWS.orderly
+    return bool(high - low > ROWS.uneven * middle and not in_rows)

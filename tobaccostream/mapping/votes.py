@@ -20,6 +20,7 @@ LEAST_YIELD = 0.6  # no view is excused for more than this; flatter ones would t
 class Votes:
     confidence: np.ndarray  # for each plant: the mean over its views, with a miss as zero
     credit: np.ndarray  # the same, allowing for what a true plant gets from views as slanted as its own
+    sightings: np.ndarray  # the looks that detected it
     clear: np.ndarray  # for each view: whether the plant was well inside the picture
 
 
@@ -34,7 +35,7 @@ def tally(looks: Sequence[Look], views: Witnesses, plants: int) -> Votes:
     support = per_plant(of_sighting * views.confidence)
 
     # How alert a look was shows in the plants that the other looks are sure of.
-    weight = np.where(hit, of_sighting, of_miss * views.tied)
+    weight = np.where(hit, of_sighting, of_miss * (views.tied | views.outvotes))
     established = weights.mean_confidence(support, per_plant(weight)) >= CONFIRM.confidence
     known = established[views.plant] & (per_plant(hit)[views.plant] - hit > 0) & views.tied & clear
     alertness = weights.alertness(*(np.bincount(views.look, each, len(looks)) for each in (known & hit, known)))
@@ -44,6 +45,7 @@ def tally(looks: Sequence[Look], views: Witnesses, plants: int) -> Votes:
     return Votes(
         weights.mean_confidence(support, per_plant(weight)),
         weights.mean_confidence(support, per_plant(weight * _yield(views, compared))),
+        per_plant(hit).astype(int),
         clear,
     )
 

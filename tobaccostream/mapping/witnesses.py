@@ -10,7 +10,7 @@ from tobaccostream.geometry import boxes, neighbours
 from tobaccostream.geometry.stations import Stations
 from tobaccostream.mapping.poses import Poses
 from tobaccostream.mapping.sightings import Sightings
-from tobaccostream.records import Shot, Table
+from tobaccostream.records import Link, Shot, Table
 from tobaccostream.registration import verify
 
 RELIEF_REACH = 1.3  # ground below a look's plane shows further out than its footprint on that plane
@@ -26,6 +26,7 @@ class Witnesses(Table):
     confidence: np.ndarray  # zero for a miss
     slant_deg: np.ndarray  # of the ray to it, from the ground's normal
     tied: np.ndarray  # detected here, or joined to a look that detected it by links verified at its place
+    outvotes: np.ndarray  # not tied, but one of several that agree with each other against a plant seen once
 
 
 def find(
@@ -50,15 +51,29 @@ def find(
     rows = np.unique(looks * len(points) + plants, return_index=True)[1]  # a detection comes before its expectation
     looks, plants, found, confidence = looks[rows], plants[rows], found[rows], confidence[rows]
 
-    starts, joins = np.searchsorted(looks, np.arange(len(shots) + 1)), [np.empty((0, 2), int)]
-    for link in poses.links:
-        ends = np.array([link.first, link.second])
-        in_view = (plants[starts[end] : starts[end + 1]] for end in ends)
-        shared = np.stack(np.intersect1d(*in_view, assume_unique=True, return_indices=True)[1:], 1) + starts[ends]  # type: ignore[call-overload]
-        joins.append(shared[verify.covers(link.verified, boxes.centres(found[shared[:, 0]]), shots[link.first].size)])
-    group = neighbours.components(len(looks), *np.vstack(joins).T)
+    linked, verified = _joins(shots, poses.links, looks, plants, found)
+    loosely, group = (neighbours.components(len(looks), *each.T) for each in (linked, linked[verified]))
+    tied, reached = (np.bincount(each, confidence)[each] > 0 for each in (group, loosely))
+    # Such a plant is a double or comes of a broken picture. The links about it show that the map is right there.
+    outvotes = ~tied & reached & (np.bincount(group)[group] > 1) & (np.bincount(plant)[plants] == 1)
     slant_deg = poses.stations[looks].slant_deg(points[plants, None])[:, 0]
-    return Witnesses(looks, plants, found, confidence, slant_deg, np.bincount(group, confidence)[group] > 0)
+    return Witnesses(looks, plants, found, confidence, slant_deg, tied, outvotes)
+
+
+def _joins(
+    shots: Sequence[Shot], links: Sequence[Link], looks: np.ndarray, plants: np.ndarray, found: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the pairs of views of one plant whose looks are linked, and whether the link was verified there."""
+    starts = np.searchsorted(looks, np.arange(len(shots) + 1))
+    pairs, verified = [np.empty((0, 2), int)], [np.empty(0, bool)]
+    for link in links:
+        ends = np.array([link.first, link.second])
+        ours, theirs = (plants[starts[end] : starts[end + 1]] for end in ends)
+        pairs.append(
+            np.stack(np.intersect1d(ours, theirs, assume_unique=True, return_indices=True)[1:], 1) + starts[ends]
+        )
+        verified.append(verify.covers(link.verified, boxes.centres(found[pairs[-1][:, 0]]), shots[link.first].size))
+    return np.vstack(pairs), np.concatenate(verified)
 
 
 def _bounds(station: Stations, shot: Shot) -> tuple[np.ndarray, np.ndarray]:

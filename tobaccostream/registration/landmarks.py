@@ -26,7 +26,8 @@ class Landmarks:
         self.anchors = self.whole[look.found.confidence[self.whole] >= GUESS.anchor_confidence]
         self.points, self.diameters = boxes.centres(self.found[self.anchors]), boxes.diameters(self.found[self.anchors])
         confidence = look.found.confidence[self.anchors]
-        self.crop = confidence >= GUESS.crop_confidence * (np.quantile(confidence, 0.75) if len(confidence) else 1)
+        usual = np.quantile(confidence, 0.75) if len(confidence) else 1
+        self.crop = confidence >= max(GUESS.crop_confidence * usual, GUESS.least_crop_confidence)
         self.plant_px = float(np.median(self.diameters)) if len(self.anchors) else 0.0
         step = np.median(neighbours.spacing(self.points) / self.diameters) if len(self.anchors) > 3 else np.inf
         self._gate = min(REFINE.widest_gate, REFINE.gate_of_step * step)

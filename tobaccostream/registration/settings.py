@@ -7,6 +7,7 @@ from dataclasses import dataclass
 class Guessing:
     anchor_confidence: float = 0.4  # weaker boxes come and go, so they are matched but never steer
     crop_confidence: float = 0.8  # of a look's upper quartile: only such plants vouch for a match, or against it
+    least_crop_confidence: float = 0.55  # and never fainter ones, which is all that trees and lawn give
     least_known: int = 6  # plants already identified in both looks that make a start; fewer may lie on one line
     known_fit: float = 0.8  # the share of them that one plane must carry to within a width
     overlap_slack: float = 0.08  # of a picture: keypoints this far outside the expected overlap are still tried
