@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -26,6 +27,20 @@ def test_adjoining_growers_in_one_file_each_get_their_own(off):
     survey = surveyed(map_of(XY), {"a": outline(0, 0, 13.2, 19.5, off=off), "b": outline(13.2, 0, 22, 19.5, off=off)})
     assert counts(survey) == {"a": 12 * 39, "b": 8 * 39} and survey.reliable
     assert survey.summary["plots"][0]["moved_east_north_m"] == pytest.approx((-off[0], off[1]), abs=0.2)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_narrow_strips_of_one_field_move_as_one(seed):
+    rng = np.random.default_rng(seed)
+    cuts, off = np.r_[0, np.sort(rng.choice(np.arange(2, 19, 2), 5, replace=False)), 20], rng.normal(0, 1, 2)
+    strips = {f"strip {a}": outline(a * 1.1, 0, b * 1.1, 19.5, off=off) for a, b in pairwise(cuts)}
+    survey = surveyed(map_of(XY), strips)
+    assert list(counts(survey).values()) == (np.diff(cuts) * 39).tolist() and survey.reliable
+
+
+def test_an_outline_that_does_not_hug_its_crop_stays_where_it_was_drawn():
+    survey = surveyed(map_of(XY), {"west": outline(-4, -12, 11, 32)})
+    assert (survey.count, survey.summary["plots"][0]["moved_m"]) == (390, 0)
 
 
 @pytest.mark.parametrize("off", [(1.4, 0), (-1.4, 0)])

@@ -51,7 +51,20 @@ def read(path: Path) -> Boundary:
         raise InputError(f"The boundary {path} cannot be opened: {error.strerror}.") from error
     except Exception as error:  # GDAL, two parsers and GEOS, each with errors of its own
         raise InputError(f"The boundary {path} cannot be read as {FORMATS}: {error}") from error
+    return _plots(features, f"The boundary {path}")
 
+
+def of_geometry(given: Any) -> Boundary:
+    """Take a shapely geometry or GeoJSON in longitude and latitude, or a GeoDataFrame in the system that it states."""
+    crs = getattr(given, "crs", None)
+    try:
+        features = list(boundary_formats.geojson(getattr(given, "__geo_interface__", given), crs and str(crs)))
+    except (TypeError, LookupError, AttributeError) as error:
+        raise InputError(f"The boundary must be a file or a geometry, not {type(given).__name__}.") from error
+    return _plots(features, "The boundary")
+
+
+def _plots(features: list[Feature], source: str) -> Boundary:
     plots: list[Plot] = []
     unusable, used = [], Counter[str]()
     for number, feature in enumerate(features, 1):
@@ -70,7 +83,7 @@ def read(path: Path) -> Boundary:
     more = f"; and {len(unusable) - NAMED_AT_MOST} more" if len(unusable) > NAMED_AT_MOST else ""
     listed = "; ".join(unusable[:NAMED_AT_MOST]) + more
     if not plots:
-        raise InputError(f"The boundary {path} holds no polygon that can be used{listed and ': '}{listed}.")
+        raise InputError(f"{source} holds no polygon that can be used{listed and ': '}{listed}.")
     return Boundary(plots, [f"Left out of the boundary: {listed}."] if unusable else [])
 
 

@@ -41,7 +41,7 @@ def whole_file(data: bytes, unsaved: bytes = b"") -> Iterator[Feature]:
     if b"<" in data.removeprefix(codecs.BOM_UTF8).lstrip()[:4]:
         return _kml(data)
     document = json.loads(data, parse_constant=lambda _: None)
-    return _geojson(document, _stated_crs(document))
+    return geojson(document, _stated_crs(document))
 
 
 def shapefile(parts: dict[str, bytes]) -> Iterator[Feature]:
@@ -120,10 +120,10 @@ def _stated_crs(document: dict[str, Any]) -> str | None:
     return None
 
 
-def _geojson(node: dict[str, Any], crs: str | None) -> Iterator[Feature]:
+def geojson(node: dict[str, Any], crs: str | None) -> Iterator[Feature]:
     if node["type"] == "FeatureCollection":
         for feature in node["features"]:
-            yield from _geojson(feature, crs)
+            yield from geojson(feature, crs)
         return
     geometry, shape = node.get("geometry") if node["type"] == "Feature" else node, None
     with contextlib.suppress(*BAD_GEOMETRY), np.errstate(invalid="ignore"):

@@ -43,7 +43,7 @@ def take(layout: Layout, made: list[dict[str, Any]], seen: Cover) -> Census:
     counted, rows = layout.field_map.plants, layout.crop.rows
     looks_empty, is_green = cover.at_places(seen, layout.empties)
     state = np.select([~layout.is_in_view, is_green], [NOT_SEEN, GREEN], MISSING)
-    numbered = replace(layout.empties, id=np.cumsum(state == MISSING) * (state == MISSING))
+    numbered = replace(layout.empties, id=np.argsort(np.argsort(state, kind="stable")) + 1)  # the gaps first
     # That a row has lost its end is shown by bare soil there, or by a boundary round it.
     kept = ~layout.is_at_end | ((state == MISSING) & (looks_empty | bool(layout.plots)))
     empties, spots, state = numbered[kept], layout.empty_spots[kept], state[kept]

@@ -18,8 +18,9 @@ def rejecting(survey: Survey, plant_id: int) -> Run:
 
 
 def filling(survey: Survey, gap_id: int) -> Run:
-    """Return the run with a plant added in a gap."""
-    gap = survey.gaps[survey.gaps.id == gap_id]
+    """Return the run with a plant added in a gap, or in a green place that has none counted."""
+    empty = survey.gaps + survey.green
+    gap = empty[empty.id == gap_id]
     if not len(gap):
         raise InputError(f"There is no gap {gap_id}.")
     added = (each["id"] for each in survey.run.corrections if each["action"] == "add")

@@ -61,7 +61,7 @@ class Margins:
         # Points that face one way move together, so each such side is one curve against depth.
         turn, share = np.angle(outward / outward[lengths.argmax()]), lengths / lengths.sum()
         side, axis = np.round(turn / np.pi * 18) % 36, np.round(turn / np.pi * 4) % 4
-        self._length, self._sides = lengths.sum(), []
+        self._sides = []
         for number in np.unique(side):
             own, met = side == number, side[point] == number
             edge = np.exp(-0.5 * ((DEPTHS_M[:, None] - margins[met]) / EDGE_M) ** 2) @ share[point[met]]
@@ -75,14 +75,13 @@ class Margins:
             fits[side.axis] = fits.get(side.axis, 0) + np.interp(depth, DEPTHS_M, side.edge, 0, 0)
         return list(fits.values())
 
-    def log_odds(self, shifts: np.ndarray) -> np.ndarray:
+    def log_odds(self, shifts: np.ndarray, prior: np.ndarray) -> np.ndarray:
         fits = self._fits(shifts)
-        by_pairs, all_round = sum(each.max(-1) for each in fits), np.sum(fits, axis=0).max(-1)
+        by_pairs, all_round = np.sum([each.max(-1) for each in fits], axis=0), np.sum(fits, axis=0).max(-1)
         cut = sum(np.interp(-JUST_OUTSIDE_M - side.moved_out(shifts), DEPTHS_M, side.crop) for side in self._sides)
-        return WHOLE_OUTLINE * (by_pairs + ONE_HEADLAND * all_round - CUTTING * cut)
-
-    def fitted_length(self, shift: np.ndarray) -> float:
-        return float(self._length * sum(each.max() for each in self._fits(shift)))
+        odds = WHOLE_OUTLINE * (by_pairs + ONE_HEADLAND * all_round - CUTTING * cut)
+        # An outline that nowhere hugs the crop was not drawn along its edges, so they say nothing of its error.
+        return odds * np.interp(by_pairs.ravel()[(odds + prior).argmax()], HUGGING, (0, 1))
 
     def headland(self, shift: np.ndarray) -> float:
         fit = np.sum(self._fits(np.array(shift @ [1, 1j])), axis=0)
@@ -100,24 +99,14 @@ def _round(shape: shapely.Geometry) -> tuple[np.ndarray, np.ndarray, np.ndarray]
     return (corners[:-1] + along / 2)[kept], -1j * along[kept] / abs(along[kept]), abs(along[kept])
 
 
-def _evidence(group: list[Margins], length: float, shifts: np.ndarray, prior: np.ndarray) -> np.ndarray:
-    """An outline that nowhere hugs the crop was not drawn along its edges, so they say nothing of its error."""
-    odds = np.sum([each.log_odds(shifts) for each in group], axis=0)
-    best = shifts.ravel()[[(odds + prior).argmax()]]
-    return odds * np.interp(sum(each.fitted_length(best) for each in group) / max(length, 1), HUGGING, (0, 1))
-
-
-def fit(groups: list[list[Margins]], lengths: list[float], gps_error_m: float | None) -> list[Fit]:
-    """Return a shift for each group of plots, given the length of the line round each.
-
-    The flight's error is common to all, so each learns from the others.
-    """
+def fit(outlines: list[Margins], gps_error_m: float | None) -> list[Fit]:
+    """Return a shift for each outline. The flight's error is common to all, so each learns from the others."""
     error = np.hypot(gps_error_m or USUAL_GPS_ERROR_M, DRAWING_ERROR_M)
     cells = int(min(3 * error, FARTHEST_M) / GRID_M)
     reach = np.arange(-cells, cells + 1) * GRID_M
     shifts = reach + 1j * reach[:, None]
     prior = -0.5 * (abs(shifts) / error) ** 2
-    own = [_evidence(group, length, shifts, prior) for group, length in zip(groups, lengths)]
+    own = [each.log_odds(shifts, prior) for each in outlines]
     blurred = [cv2.GaussianBlur(np.exp(each - each.max()), (0, 0), OWN_ERROR_M / GRID_M) for each in own]
     told = [np.log(each / each.max() + 0.02) for each in blurred]  # any one plot may be drawn badly
     common = np.sum(told, axis=0) + prior

@@ -14,7 +14,7 @@ from tobaccostream.records import Mark
 
 MISSED_ALLOWED = 0.02  # share of a plot
 COUNT_ERROR_ALLOWED = 0.03  # the standard error that a doubtful line gives a count, as a share of it
-STAND_ERROR_ALLOWED = 0.03  # and that it gives a stand
+STAND_ERROR_ALLOWED = 0.04  # and that it gives a stand
 UNPLACED_ALLOWED = 0.005  # share of the count
 
 

@@ -71,23 +71,26 @@ def laid(
     holds = (shared > INSIDE_ANOTHER * sizes) & (sizes < INSIDE_ANOTHER * shapely.area(drawn[outer]))
     held = np.bincount(outer[holds], minlength=len(names))
 
-    shapely.prepare([crop, seen])
-    margins = [outline_fit.Margins(shape, crop, seen) for shape in drawn]
+    # Plots that adjoin are fitted as one, by the line round them all: where two meet, the crop has no edge.
     one, other = shapely.STRtree(drawn).query(drawn, predicate="dwithin", distance=TOUCHING_M)
-    group = neighbours.components(len(names), one, other)
-    members = [[margins[index] for index in np.flatnonzero(group == number)] for number in range(group.max() + 1)]
-    together = (shapely.union_all(ground.grown(drawn[group == n], TOUCHING_M / 2)) for n in range(len(members)))
-    lengths = [ground.grown(each, -TOUCHING_M / 2).length for each in together]
-    fits = outline_fit.fit(members, lengths, gps_error_m)
+    adjoin = (held[one] > 0) == (held[other] > 0)
+    group = neighbours.components(len(names), one[adjoin], other[adjoin])
+    shapely.prepare([crop, seen])
+    margins = []
+    for number in range(group.max() + 1):
+        together = shapely.union_all(ground.grown(drawn[group == number], TOUCHING_M / 2))
+        margins.append(outline_fit.Margins(ground.grown(together, -TOUCHING_M / 2) or together, crop, seen))
+    fits = outline_fit.fit(margins, gps_error_m)
     moved = np.array([translate(shape, *fits[number].shift) for shape, number in zip(drawn, group)])
 
-    claim, plots = held * len(names) + np.arange(len(names)), []
+    all_names, claim, plots = list(shapes), held * len(names) + np.arange(len(names)), []
     for index, name in enumerate(names):
         fit = fits[group[index]]
-        before = moved[other[(one == index) & (claim[other] < claim[index])]]
-        glimpsed = [translate(each, *fit.shift) for each in everyone[inner[holds & (outer == index)]]]
+        before = moved[(claim < claim[index]) & shapely.intersects(moved, moved[index])]
+        within = (everyone[each] for each in inner[holds & (outer == index)] if all_names[each] not in names)
+        glimpsed = [translate(each, *fit.shift) for each in within]
         own = ground.polygons(moved[index].difference(shapely.union_all([*before, *glimpsed, shapely.Polygon()])))
-        plots.append(Laid(name, moved[index], own, bool(held[index]), margins[index].headland(fit.shift), fit))
+        plots.append(Laid(name, moved[index], own, bool(held[index]), margins[group[index]].headland(fit.shift), fit))
     return plots
 
 

@@ -116,6 +116,8 @@ def _review(folder: Path, survey: Survey) -> None:
     _bare_areas(survey, change)
     cards("The least certain plants", gallery.least_certain(survey), "Not a plant", corrections.rejecting)
     cards("Empty places", survey.gaps, "This is a plant", corrections.filling)
+    if len(survey.green):
+        cards("Green places with no counted plant", survey.green, "This is a plant", corrections.filling)
 
 
 def _bare_areas(survey: Survey, change: Callable[[Callable[[Survey], Run]], None]) -> None:

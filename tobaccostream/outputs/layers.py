@@ -8,24 +8,13 @@ import shapely
 
 from tobaccostream.mapping import earth
 from tobaccostream.records import FieldMap
+from tobaccostream.records.listed import collection
 from tobaccostream.records.survey import Shape
-
-POINT_PROPERTIES = ("id", "confidence", "width_m", "row", "place", "plot")
-
-
-def points(columns: dict[str, list[Any]]) -> bytes:
-    """A place with no position keeps its properties, and has no geometry."""
-    positions = (
-        None if lon is None else {"type": "Point", "coordinates": (lon, lat)}
-        for lon, lat in zip(columns["lon"], columns["lat"])
-    )
-    rows = zip(*(columns[key] for key in POINT_PROPERTIES))
-    return _collection(positions, (dict(zip(POINT_PROPERTIES, values)) for values in rows))
 
 
 def shapes(field_map: FieldMap, listed: Sequence[Shape], properties: Iterable[dict[str, Any]] = ()) -> bytes:
     geometries = (each and each.__geo_interface__ for each in in_degrees(field_map, listed))
-    return _collection(geometries, properties or (each.facts for each in listed))
+    return as_json(collection(geometries, properties or (each.facts for each in listed)))
 
 
 def in_degrees(field_map: FieldMap, listed: Sequence[Shape]) -> list[shapely.Geometry | None]:
@@ -37,6 +26,5 @@ def in_degrees(field_map: FieldMap, listed: Sequence[Shape]) -> list[shapely.Geo
     return list(shapely.orient_polygons(turned))
 
 
-def _collection(geometries: Iterable[Any], properties: Iterable[dict[str, Any]]) -> bytes:
-    features = [{"type": "Feature", "geometry": one, "properties": own} for one, own in zip(geometries, properties)]
-    return json.dumps({"type": "FeatureCollection", "features": features}, separators=(",", ":")).encode()
+def as_json(layer: dict[str, Any]) -> bytes:
+    return json.dumps(layer, separators=(",", ":")).encode()

@@ -2,11 +2,9 @@
 
 import base64
 from functools import cache
-from itertools import groupby
 from typing import Any
 
 import jinja2
-import numpy as np
 
 from tobaccostream.outputs import gallery, labels, maps, wording
 from tobaccostream.outputs.album import jpeg
@@ -52,13 +50,11 @@ def _pages() -> jinja2.Environment:
     return pages
 
 
-def _walks(survey: Survey) -> dict[str, list[dict[str, Any]]]:
-    """Return each plot's rows that have gaps, in order. Without a boundary the field is one walk."""
-    gaps, walks = survey.gaps, {plot.facts["name"]: list[dict[str, Any]]() for plot in survey.plots} or {"": []}
-    plots = gaps.plot if survey.plots else np.full(len(gaps), "")
+def _walks(survey: Survey) -> dict[tuple[str, str], dict[int, list[tuple[int, int, float | None]]]]:
+    """Return the gaps of each row in order, by the plot and the end that the rows are counted from."""
+    gaps, walks = survey.gaps, dict[tuple[str, str], Any]()
+    plots = gaps.plot if survey.plots else [""] * len(gaps)  # without a boundary, rows run on from block to block
     metres = gaps.along.tolist() if survey.field_map.scale_from else [None] * len(gaps)
-    for (plot, row, end), found in groupby(
-        zip(plots, gaps.row.tolist(), gaps.end, gaps.id.tolist(), gaps.place.tolist(), metres), key=lambda gap: gap[:3]
-    ):
-        walks[plot].append({"row": row, "end": end, "gaps": [gap[3:] for gap in found]})
+    for plot, end, row, gap in zip(plots, gaps.end, gaps.row.tolist(), zip(gaps.id, gaps.place, metres)):
+        walks.setdefault((plot, end), {}).setdefault(row, []).append(gap)
     return walks

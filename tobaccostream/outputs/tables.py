@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from tobaccostream.geometry import boxes
 from tobaccostream.outputs import layers, phone, wording
-from tobaccostream.records import Listed, Survey
+from tobaccostream.records import Survey
+from tobaccostream.records.listed import numbers, points
 
 PLOT_COLUMNS = (
     *("area_ha", "count", "missing_plants", "bare_places", "bare_ha", "stand_percent", "plants_per_ha", "reliable"),
@@ -66,40 +66,13 @@ def plots_csv(rows: Sequence[dict[str, Any]]) -> bytes:
     return records_as_csv(rows, [*attributes, *PLOT_COLUMNS])
 
 
-def numbers(values: np.ndarray, decimals: int) -> list[float | None]:
-    return [None if value != value else value for value in values.astype(float).round(decimals).tolist()]
-
-
-def columns(survey: Survey, places: Listed) -> dict[str, list[Any]]:
-    shots = [survey.field_map.shots[look] for look in places.look.tolist()]
-    centre, side = boxes.centres(places.box), boxes.sides(places.box)
-    return {
-        "id": places.id.tolist(),
-        "source": [shot.source for shot in shots],
-        "frame": [shot.index for shot in shots],
-        "time_s": [round(shot.time_s, 3) for shot in shots],
-        "x_px": numbers(centre[:, 0], 1),
-        "y_px": numbers(centre[:, 1], 1),
-        "width_px": numbers(side[:, 0], 1),
-        "height_px": numbers(side[:, 1], 1),
-        "confidence": numbers(places.confidence, 3),
-        "sightings": places.sightings.tolist(),
-        "lat": numbers(places.degrees[:, 0], 8),
-        "lon": numbers(places.degrees[:, 1], 8),
-        "width_m": numbers(places.diameter * (1 if survey.field_map.scale_from else np.nan), 3),
-        "row": [row or None for row in places.row.tolist()],
-        "plot": places.plot.tolist(),
-        "place": [place or None for place in places.place.tolist()],
-    } | ({"in_doubt": places.in_doubt.tolist()} if survey.plots else {})
-
-
 def files(survey: Survey) -> dict[str, bytes]:
     field_map, written = survey.field_map, {}
     listed = {"plants": survey.plants, "gaps": survey.gaps} | ({"outside": survey.outside} if survey.plots else {})
     for name, places in listed.items():
-        own = columns(survey, places)
+        own = places.columns(field_map, bool(survey.plots))
         if field_map.origin:
-            written[f"{name}.geojson"] = layers.points(own)
+            written[f"{name}.geojson"] = layers.as_json(points(own))
         if name == "gaps":
             along = numbers(places.along * (1 if field_map.scale_from else np.nan), 1)
             own |= {"from_end": places.end.tolist(), "along_m": along, "where": wording.whereabouts(places)}

@@ -31,7 +31,7 @@ def facts(summary: dict[str, Any]) -> list[tuple[str, str]]:
             "bare_places",
             "{bare_places:,} places" + (" on {bare_ha:.3f} ha" if summary["bare_ha"] else ""),
         ),
-        ("Green, not counted", "green_places", "{green_places:,} places, in neither the count nor the losses"),
+        ("Green places", "green_places", "{green_places:,} with no counted plant, in neither the count nor the losses"),
         ("Owed by contract", "contract_places", "{contract_places:,} places, of which {contract_stand_percent}% stand"),
         (
             "Density",

@@ -1,5 +1,6 @@
 """From a placed map to a survey with its pictures."""
 
+import os
 from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache, partial
@@ -18,10 +19,11 @@ def said_of_the_field(options: Options) -> dict[str, Any]:
     said: dict[str, Any] = {"expected": options.expected} if options.expected else {}
     if options.row_spacing and options.plant_spacing:
         said["contract_m"] = options.row_spacing, options.plant_spacing
-    if options.boundary:
+    is_file = isinstance(options.boundary, str | os.PathLike)
+    if options.boundary is not None and (not is_file or options.boundary):
         from tobaccostream.agronomy import boundary
 
-        read = boundary.read(typed_path(options.boundary))
+        read = boundary.read(typed_path(options.boundary)) if is_file else boundary.of_geometry(options.boundary)
         said["plots"] = [(plot.name, plot.shape.wkt) for plot in read.plots]
         said["plot_attributes"] = {plot.name: plot.attributes for plot in read.plots}
         said["boundary_notes"] = read.notes
@@ -35,6 +37,9 @@ def survey(field_map: FieldMap, run: Run, album: Album | None) -> Survey:
 
     run = replace(run, counted_at=datetime.now().astimezone().isoformat(timespec="seconds"))
     laid_out = layout.lay_out(field_map, run)
+    # A result is handed to its grower, so it keeps none of the other growers' details.
+    own = {plot.name for plot in laid_out.plots}
+    run = replace(run, plot_attributes={name: said for name, said in run.plot_attributes.items() if name in own})
     if album is None:
         return assessment.describe(laid_out, run, Gallery())
     thumbnail = lru_cache(THUMBNAILS_KEPT)(album.thumbnail)

@@ -1,25 +1,17 @@
 """A finished count."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from tobaccostream.records.field_map import FieldMap, Places
+from tobaccostream.records.field_map import FieldMap
+from tobaccostream.records.listed import Listed, points
 
-
-@dataclass(frozen=True)
-class Listed(Places):
-    """Places as the result files list them."""
-
-    degrees: np.ndarray  # latitude, longitude
-    row: np.ndarray  # from 1; 0 is outside any row
-    plot: np.ndarray  # the name of its plot or block
-    ground: np.ndarray  # its share of the planted area, in map units; 0 outside the rows
-    place: np.ndarray  # along its row, from 1; 0 outside the rows
-    along: np.ndarray  # from the row's first place, in map units
-    end: np.ndarray  # of the row, that those two count from: "north" or "west", say
-    in_doubt: np.ndarray  # whether it may be on the other side of a plot's line
+if TYPE_CHECKING:
+    import pandas
 
 
 @dataclass(frozen=True)
@@ -79,7 +71,7 @@ class Gallery:
         return replace(self, to_mosaic=to_mosaic, crop_xy=crop_xy, cover=replace(self.cover, xy=cover_xy))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Survey:
     """A finished count. `summary` is what `summary.json` holds."""
 
@@ -106,3 +98,27 @@ class Survey:
     @property
     def reliable(self) -> bool:
         return bool(self.summary["reliable"])
+
+    def to_dataframe(self, table: Literal["plants", "gaps", "outside"] = "plants") -> "pandas.DataFrame":
+        """Return a row for each plant, with the columns of `plants.csv`."""
+        import pandas
+
+        kinds = dict.fromkeys(("lat", "lon", "width_m"), "float64") | dict.fromkeys(("row", "place"), "Int64")
+        return pandas.DataFrame(self._columns(getattr(self, table))).astype(kinds)
+
+    @property
+    def __geo_interface__(self) -> dict[str, Any]:
+        """The plants as points in WGS 84, for GeoPandas and its like."""
+        return points(self._columns(self.plants))
+
+    def __iter__(self) -> Iterator[SimpleNamespace]:
+        """Yield each plant, with the columns of `plants.csv` as attributes."""
+        columns = self._columns(self.plants)
+        return (SimpleNamespace(**dict(zip(columns, values))) for values in zip(*columns.values()))
+
+    def __repr__(self) -> str:
+        keys = ("count", "missing_plants", "stand_percent", "reliable")
+        return f"Survey({', '.join(f'{key}={self.summary[key]}' for key in keys)})"
+
+    def _columns(self, places: Listed) -> dict[str, list[Any]]:
+        return places.columns(self.field_map, bool(self.plots))
