@@ -29,13 +29,16 @@ class _Ties:
         for number, link in enumerate(links):
             both[number, : len(link.ties)], self.real[number, : len(link.ties)] = link.ties, True
         self.first, self.second = (camera.tangents(shots, self.ends[:, end, None], both[:, :, end]) for end in (0, 1))
+        self.second_squared = (self.second**2).sum(2, keepdims=True)
 
     def errors(self, first: Stations, second: Stations, relief: np.ndarray) -> np.ndarray:
         """Return each tie's miss in the second picture, and its height off each plane, in standard errors."""
         points = first.place + first.to_ground(self.first) * np.exp(relief[..., None])
         miss = second.sight(points)[0] - second.straightened(self.second)
+        # In the picture as taken: a lens that shrank everything would otherwise seem to fit best.
+        miss /= 1 + 2 * second.barrel * self.second_squared
         off_plane = (points - second.place) @ second.plane - 1
-        return np.concatenate([miss / self.noise, relief[..., None] / FIT.relief, off_plane / FIT.relief], 2)
+        return np.dstack([miss / self.noise, relief / FIT.loose_relief, off_plane / FIT.loose_relief])
 
 
 def adjusted(
