@@ -1,3 +1,4 @@
+import codecs
 import csv
 import os
 import shutil
@@ -7,12 +8,16 @@ import sys
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
+from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 import psutil
+import pyogrio.raw
 import pytest
 import shapely
 import shapely.affinity
+from pyproj import Transformer
 
 from tests.conftest import COMMAND, SAMPLE, free_port, listening, wait_for
 from tobaccostream.agronomy.boundary import Plot
@@ -180,3 +185,41 @@ def test_a_batch_that_is_killed_leaves_no_worker(spawn, how):
         for each in workers:
             with suppress(psutil.NoSuchProcess):
                 each.kill()
+
+
+def test_fifty_plots_in_a_utm_geopackage_over_ten_flights_give_fifty_right_rows(in_this_process, capsys):
+    """Every flight is the sample, placed elsewhere, and its field is cut along the rows in a way of its own."""
+    plants, outlines, truth = sample.planting().plants, [], []
+    across = plants @ (np.cos(np.radians(8)), -np.sin(np.radians(8)))
+    steps = np.sort(across)
+    lanes = ((steps[1:] + steps[:-1]) / 2)[np.diff(steps) > 0.6]
+    for number in range(10):
+        flight(f"grower {number}/DJI_0001", 40 * number, 10 * number)
+        cuts = np.sort(np.random.default_rng(number).choice(lanes[1:-1], 4, replace=False))
+        for low, high in pairwise([-50, *cuts, 50]):
+            strip = shapely.affinity.rotate(shapely.box(low, -50, high, 50), -8, (0, 0))
+            outlines.append(shapely.affinity.translate(strip & shapely.box(4.4, 2.4, 16.1, 15.1), 40 * number))
+            truth.append(int(((across > low) & (across < high)).sum()))
+    flight("grower 0/DJI_0002", 0, 7 * 24 * 60)  # flown again a week later
+    outlines.append(shapely.box(5000, 0, 5020, 20))
+    names = [f"=农户 {number}" for number in range(51)]
+    to_utm = Transformer.from_crs(4326, 32648, always_xy=True).transform
+    shapes = shapely.transform(in_degrees(np.array(outlines)), to_utm, interleaved=False)
+    pyogrio.raw.write(
+        "plots.gpkg", shapely.to_wkb(shapes), [np.array(names, object)], ["grower"],
+        driver="GPKG", crs="EPSG:32648", geometry_type="Polygon",
+    )  # fmt: skip
+
+    assert main(["batch", "season", "--boundary", "plots.gpkg"]) == 0
+    *rows, never_flown = table("plots")
+    assert Path("season-counts/plots.csv").read_bytes().startswith(codecs.BOM_UTF8)
+    assert [row["grower"] for row in rows] == [f"'{name}" for name in names[:50]]
+    assert [int(row["count"]) for row in rows] == pytest.approx(truth, abs=1)
+    assert [float(row["area_ha"]) for row in rows] == pytest.approx(
+        [each.area / 1e4 for each in outlines[:50]], abs=1e-4
+    )
+    assert [row["flown_on"] for row in rows] == ["2026-06-19"] * 5 + ["2026-06-12"] * 45
+    assert [row["other_surveys"] for row in rows] == ["grower 0_2026-06-12_DJI_0001"] * 5 + [""] * 45
+    assert [row["result_folder"].partition("_")[0] for row in rows] == [f"grower {n // 5}" for n in range(50)]
+    assert (never_flown["count"], never_flown["reliable"]) == ("", "False") and "No flight" in str(never_flown)
+    assert "Plots in more than one survey: 5" in capsys.readouterr().out
