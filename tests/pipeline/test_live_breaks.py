@@ -70,6 +70,10 @@ def breaks(survey):
     return " ".join(each for each in survey.summary["warnings"] if each.startswith("Breaks"))
 
 
+def marks(survey):
+    return " ".join(survey.summary["unreliable_because"])
+
+
 def spans(running):
     return [pytest.approx((each.start_s, each.end_s), abs=0.05) for each in running.live.outages()]
 
@@ -112,7 +116,24 @@ def test_a_sender_that_vanishes_leaves_a_break_to_the_end(start, flight):
     running.wait_until("link lost")
     survey = running.ended()
     assert breaks(survey) == "Breaks in the link: to the end from 0:02 (the link was lost)."
-    assert spans(running) == [(2, math.inf)]
+    assert spans(running) == [(2, math.inf)] and "The link was lost from 0:02 on." in marks(survey)
+
+
+@pytest.mark.parametrize("flown_again", [True, False])
+def test_a_break_marks_the_count_only_if_its_ground_is_not_flown_again(start, flight, counted, flown_again):
+    running = start()
+    with Sender(running.url) as sender:
+        sender.send(flight[:32])
+        wait_for(lambda: running.live.frames == 31)
+        sender.process.kill()
+    time.sleep(2)
+    with Sender(running.url) as sender:
+        sender.send(flight if flown_again else flight[:1] + flight[211:])
+    running.wait_until("finished")
+    survey = running.ended()
+    assert "from 0:01 (the link was down)" in breaks(survey) and survey.reliable == flown_again
+    assert (survey.count == pytest.approx(counted[0].count, rel=0.02)) == flown_again
+    assert flown_again or "The link was down from 0:01 to" in marks(survey)
 
 
 @pytest.mark.parametrize(("resumed_at", "whole_s"), [(130, 5), (39, 2)])

@@ -11,6 +11,7 @@ import pytest
 from tests.conftest import SAMPLE, ffmpeg
 from tests.streams import REFRESH
 from tobaccostream.sources.feed import rtmp, units
+from tobaccostream.sources.feed.backlog import Piece
 from tobaccostream.sources.feed.clock import Clock
 from tobaccostream.sources.feed.decoding import Decoder
 
@@ -121,10 +122,12 @@ def test_a_break_after_a_stall_lasts_from_when_the_last_picture_was_taken():
         (["-preset", "ultrafast", "-g", 30, "-sc_threshold", 0], 30),
         (["-preset", "veryfast", "-g", 30, "-sc_threshold", 0], 30),
         (X265, 30),
+        (["-c:v", "mpeg2video", "-g", 30, "-sc_threshold", 10**9], 30),
+        (["-c:v", "mpeg4", "-g", 30, "-sc_threshold", 10**9], 30),
         (REFRESH, 60),
         ([*REFRESH, "-bsf:v", "filter_units=remove_types=6"], 60),
     ],
-    ids=["key frames", "B frames", "hevc", "refresh", "refresh with no recovery point"],
+    ids=["key frames", "B frames", "hevc", "mpeg-2", "mpeg-4", "refresh", "refresh with no recovery point"],
 )
 def test_a_stream_joined_anywhere_gives_only_whole_pictures(coding, whole_from):
     ffmpeg("-t", 2.5, "-i", SAMPLE, "-vf", "scale=480:270", *coding, "small.mp4")
@@ -135,7 +138,8 @@ def test_a_stream_joined_anywhere_gives_only_whole_pictures(coding, whole_from):
         stream, shown = units.Units(source.name, source.extradata), []
         decoder = Decoder(stream.codec, stream.header)
         for packet in list(container.demux(video=0))[10:-1]:
-            mended = av.Packet(stream.mended(bytes(packet), packet.is_keyframe))
+            data = stream.mended(bytes(packet), packet.is_keyframe)
+            mended = Piece(data, stream.codec, stream.header, packet.is_keyframe, 0, 0, 0).packet()
             mended.pts = packet.pts
             shown += decoder.decode(mended)
         shown += decoder.decode(None)

@@ -2,10 +2,13 @@
 
 from contextlib import suppress
 from fractions import Fraction
+from itertools import dropwhile
 from typing import Any
 
 import av
 import numpy as np
+
+from tobaccostream.sources.feed.units import SYNTAXES
 
 SPOILT_PICTURES = 4  # as many as a live encoder keeps to predict from
 COMPARED_SIZE, SAME_LEVELS, DIFFERING_SHARE = (160, 90), 12, 0.002
@@ -22,6 +25,7 @@ class Decoder:
         self._context = _context(codec, header)
         self._twin: Any = _context(codec, header)  # None once the pictures are whole
         self._spoilt, self._agreed = 0, False
+        self._needs_key = codec not in SYNTAXES  # other decoders do not flag a picture that is half made
 
     @property
     def pixel_aspect(self) -> Fraction | None:
@@ -30,6 +34,9 @@ class Decoder:
     def decode(self, packet: av.Packet | None) -> list[av.VideoFrame]:
         """Return the whole pictures that the packet completes. None asks for those still held back."""
         pictures = _decoded(self._context, packet)
+        if self._needs_key:
+            pictures = list(dropwhile(lambda picture: not picture.key_frame, pictures))
+            self._needs_key = not pictures
         if vouched_for := [picture for picture in pictures if not picture.is_corrupt]:
             self._twin, self._agreed = None, False
             return vouched_for

@@ -147,7 +147,8 @@ class Receiver:
                     self.clock.stalls.pop()
                     self._ending = State.LOST
                 else:
-                    self._ending = State.CLOSED if self.state is State.FLOWING else State.LOST
+                    kept_up = self.state is State.FLOWING and all(each.made_up for each in self.clock.stalls[-1:])
+                    self._ending = State.CLOSED if kept_up else State.LOST
                 if self.recorders:
                     self.recorders[-1].close()
             link.ended = True
