@@ -103,6 +103,12 @@ def test_an_edited_straight_pass_cannot_be_matched_and_says_so(edit):
     assert marked(field_map) == {"metres", "position"} and "not as long as" in field_map.marks[0].reason
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_trimmed_survey_of_many_like_legs_is_not_shifted_by_some_of_them(seed):
+    flight = Flight(legs((8, 8), 12, 4, 44, 10), speed=4, seed=seed)
+    assert_right(placed(flight, start_s=3), note="starts 3.0 s into")
+
+
 def test_legs_that_are_all_alike_do_not_show_which_were_cut():
     flight = Flight(legs((12, 16), 7, 6, 24, 10), speed=4)
     assert "position" in marked(placed(flight, start_s=15, end_s=36))

@@ -1,5 +1,6 @@
 """The sample, edited or described wrongly: its metres and positions are right, left out or marked."""
 
+import json
 import shutil
 
 import numpy as np
@@ -40,6 +41,20 @@ def test_an_edit_with_the_original_telemetry(edit):
     survey = tobaccostream.count(edited(*edit))
     assert_right(survey)
     assert "matched by the path flown" in survey.summary["warnings"][0]
+
+
+def test_a_sped_up_video_shares_its_plants_rightly_between_two_plots(tmp_path):
+    def plot(name, south, north):
+        ring = HOME + np.array([[south, 0], [south, 21], [north, 21], [north, 0], [south, 0]]) / METRES_PER_DEGREE
+        outline = {"type": "Polygon", "coordinates": [ring[:, ::-1].tolist()]}
+        return {"type": "Feature", "properties": {"name": name}, "geometry": outline}
+
+    plots = {"type": "FeatureCollection", "features": [plot("south", 0, 9), plot("north", 9, 18)]}
+    (tmp_path / "plots.geojson").write_text(json.dumps(plots))
+    videos = SAMPLE, edited(after=f"-vf setpts=PTS/2 {X264}")
+    clean, fast = (tobaccostream.count(video, boundary="plots.geojson").summary["plots"] for video in videos)
+    assert [each["count"] for each in fast] == pytest.approx([each["count"] for each in clean], abs=5)
+    assert sum(each["count"] for each in fast) == pytest.approx(len(TRUTH.plants), abs=2)
 
 
 def test_a_height_in_feet_is_outvoted_by_the_track():

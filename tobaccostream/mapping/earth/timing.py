@@ -27,9 +27,11 @@ class Search:
     step_s: float = 0.2  # between the starts that are tried. The fit takes up what is left
     most_starts: int = 3000
     looks: int = 30  # to judge a story by
+    fewest_readings: int = 18  # a handful fit anything, so their misfit is not scaled up further
+    luck: float = 0.2  # the worth of a fit that is better than the sensors: mostly, the GPS had a calm minute
     finalists: int = 8  # stories that get the full fit
     handicap: float = 2  # on the misfit of another speed, in choosing them
-    cut: float = 5  # for each end at which the video and the telemetry part
+    cut: float = 5  # for each end at which the video and the telemetry part, and again for a video that starts first
     other_speed: float = 7
     other_height: float = 3  # for a scale that the recorded height does not bear out
     odd_scale: float = 14  # for one that no tobacco field has
@@ -136,7 +138,7 @@ def _story(clip: Clip, timing: Timing) -> Story | None:
     height = scale.by_height(scale.RECORDED, heights_m, clip.stations.height)
     height_agrees = bool(height and height.error < LIMITS.confirming and height.agrees_with(metres, error))
 
-    odds = SEARCH.cut * cuts + SEARCH.other_speed * (timing.speed != 1)
+    odds = SEARCH.cut * (cuts + (timing.start_s < 0)) + SEARCH.other_speed * (timing.speed != 1)
     if not height_agrees:
         odd = clip.rows and not clip.track.coarse and not scale.plausible(clip.rows * metres)
         odds += SEARCH.other_height + SEARCH.odd_scale * bool(odd)
@@ -156,8 +158,10 @@ def _coincidences(clip: Clip, story: Story) -> float:
 
 
 def _misfit(fit: Fit, strain: float) -> float:
-    """Return the chi-square, with a fair share for each reading that a story lacks."""
-    return fit.chi_square / strain**2 * 2 * SEARCH.looks / max(len(fit.readings), 2 * SEARCH.looks * 0.3)
+    """Return the chi-square, as it would be with a reading along each axis for every look."""
+    readings = 2 * SEARCH.looks
+    each = fit.chi_square / strain**2 / max(len(fit.readings), SEARCH.fewest_readings)
+    return readings * (each if each > 1 else 1 - SEARCH.luck * (1 - each))
 
 
 def _ends_apart(clip: Clip, timing: Timing) -> bool:
