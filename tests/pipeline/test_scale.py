@@ -61,6 +61,11 @@ def test_a_height_in_feet_is_outvoted_by_the_track():
     assert_right(tobaccostream.count(SAMPLE, height=30))
 
 
+def test_a_row_spacing_in_centimetres_is_refused():
+    with pytest.raises(tobaccostream.InputError, match="in metres"):
+        tobaccostream.count(SAMPLE, row_spacing=110)
+
+
 def test_another_flights_telemetry_is_not_used(counted, tmp_path):
     other = Flight(legs((0, 0), 4, 7, 24, 22, turning=1), speed=4)
     (tmp_path / "edited.SRT").write_text(camera.subtitles(other))

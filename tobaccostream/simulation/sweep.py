@@ -49,11 +49,15 @@ def footage_of(seed: int) -> tuple[str, Footage]:
     return fault.__name__, fault(np.random.default_rng(seed))
 
 
-def flown(seed: int) -> Outcome:
-    fault, footage = footage_of(seed)
+def surveyed(footage: Footage) -> Survey:
     telemetry = {} if footage.records is None else {faults.NAME: footage.records}
     field_map = mapped(footage.looks, telemetry, footage.stated, footage.outages)
-    survey = assessment.assess(field_map, Run(list(footage.flights)))
+    return assessment.assess(field_map, Run(list(footage.flights)))
+
+
+def flown(seed: int) -> Outcome:
+    fault, footage = footage_of(seed)
+    survey = surveyed(footage)
     marked, reasons = survey.summary["unreliable_figures"], survey.summary["unreliable_because"]
     return Outcome(seed, fault, str(footage.scenario), errors(survey, footage), marked, reasons)
 

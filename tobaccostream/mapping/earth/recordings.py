@@ -11,6 +11,7 @@ import numpy as np
 from tobaccostream.mapping.earth import degrees, fitting, gps, timing
 from tobaccostream.mapping.earth.gps import Readings, Track
 from tobaccostream.mapping.earth.stations import Stations, spread_over
+from tobaccostream.mapping.earth.stories import Clip, Timing
 from tobaccostream.records import FieldMap, Fix, Shot
 from tobaccostream.sources.telemetry import Telemetry
 
@@ -65,10 +66,10 @@ def matched(field_map: FieldMap, telemetry: Mapping[str, np.ndarray], rows: Mapp
             continue
         longest = int(np.bincount(stretch[looks]).argmax())
         own, end_s = stations[looks[stretch[looks] == longest]], float(stations.time_s[looks].max())
-        when = timing.find(timing.Clip(name, own, end_s, records, track, rows.get(longest)))
+        when = timing.find(Clip(name, own, end_s, records, track, rows.get(longest)))
         log.info("%s in its telemetry: %s", name, when or "nowhere")
         if when is None:
-            _refix(found.shots, looks, records[:0], timing.Timing())
+            _refix(found.shots, looks, records[:0], Timing())
             found.notes.append(
                 f"The telemetry of {name} does not follow the path that its pictures show, so it was not used."
                 " Check that the .SRT is this video's."
@@ -84,7 +85,7 @@ def matched(field_map: FieldMap, telemetry: Mapping[str, np.ndarray], rows: Mapp
     return found
 
 
-def _refix(shots: list[Shot], looks: np.ndarray, records: np.ndarray, when: timing.Timing) -> None:
+def _refix(shots: list[Shot], looks: np.ndarray, records: np.ndarray, when: Timing) -> None:
     """Give looks other fixes. Each keeps the lens that the map was made with."""
     telemetry = Telemetry(records)
     for look in looks:
@@ -93,7 +94,7 @@ def _refix(shots: list[Shot], looks: np.ndarray, records: np.ndarray, when: timi
         shots[look] = replace(shot, fix=replace(fix, focal_mm=shot.fix.focal_mm))
 
 
-def _edit_note(name: str, when: timing.Timing) -> str:
+def _edit_note(name: str, when: Timing) -> str:
     side = "into" if when.start_s > 0 else "before"
     edits = [f"starts {abs(when.start_s):.1f} s {side} its telemetry"] * (when.start_s != 0)
     edits += [f"runs at {when.speed:.3g} times the speed of its telemetry"] * (when.speed != 1)

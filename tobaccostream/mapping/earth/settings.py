@@ -56,4 +56,35 @@ class Limits:
     doubtful_share: float = 0.05  # of the plants: stretches that hold fewer do not spoil the survey's figures
 
 
-ERRORS, TRUST, LIMITS = Errors(), Trust(), Limits()
+@dataclass(frozen=True)
+class Search:
+    """For a video in its telemetry. Costs are in the units of chi-square: each 2 is a factor of e in the odds."""
+
+    speeds: tuple[float, ...] = (1, 2, 0.5, 1.25, 1.5, 3, 4, 5, 8, 10, 0.25, 0.8)  # those that editors offer
+    step_s: float = 0.2  # between the starts that are tried. The fit takes up what is left
+    most_starts: int = 3000
+    looks: int = 30  # to judge a story by
+    fewest_readings: int = 18  # a handful fit anything, so their misfit is not scaled up further
+    luck: float = 0.2  # the worth of a fit that is better than the sensors: mostly, the GPS had a calm minute
+    finalists: int = 8  # stories that get the full fit
+    handicap: float = 2  # on the misfit of another speed, in choosing them
+    cut: float = 5  # for each end at which the video and the telemetry part, and again for a video that starts first
+    other_speed: float = 7
+    other_height: float = 3  # for a scale that the recorded height does not bear out
+    odd_scale: float = 14  # for one that no tobacco field has
+    rival: float = 4  # a story that costs less than this more than the best may be the true one
+    rival_m: float = 2  # and matters if it puts the cameras this far from the best one's
+    flown_on_m: float = 1.2  # after the last look: any more would have given another look
+    overrun_s: float = 0.3  # by which a whole video's ends may differ from its telemetry's
+    covered: float = 0.7  # the least share of the looks that a story must find telemetry for
+    shape_m: float = 2  # a track that strays less from a straight line at one speed has no turn
+    leg: float = 1  # in heights: corners closer than this belong to one turn
+    coincidences: float = 2  # that prove an edited video to belong to its telemetry
+    moving: float = 0.1  # in heights: cameras that spread less are a hover
+    strained: float = 1.5  # misses this many times too large call for a search
+    foreign: float = 0.25  # share of the track's spread, by which another flight's misses it
+    foreign_if_whole: float = 0.5  # the same, where the two are equally long
+    foreign_m: float = 1.5  # and the least that GPS cannot explain
+
+
+ERRORS, TRUST, LIMITS, SEARCH = Errors(), Trust(), Limits(), Search()
