@@ -102,6 +102,14 @@ def test_a_dead_plot_has_a_stand_of_nothing():
     assert (alone["stand_percent"], alone["bare_places"], alone["reliable"]) == (0, None, False)
 
 
+@pytest.mark.parametrize("rows", [2, 3, 4])
+@pytest.mark.parametrize("standing", [39, 26])
+def test_a_narrow_terrace_has_its_loss_and_its_headland(rows, standing):
+    plot = outline(0, -2 * (standing == 39), rows * 1.1, 19.5 + 2 * (standing == 39), off=(0.8, 0))
+    summary = surveyed(map_of(XY[(rows > ROW) & (standing > PLACE)]), {"terrace": plot}).summary
+    assert summary["stand_percent"] == pytest.approx(100 * standing / 39, abs=3)
+
+
 def test_ground_that_was_not_flown_is_no_loss():
     summary = surveyed(map_of(XY[XY[:, 1] < 12], flown=(-9, -9, 30, 12)), PLOT).summary
     assert summary["stand_percent"] == 100 and "missed 38% of the plot" in summary["unreliable_because"][0]

@@ -15,7 +15,7 @@ NARROWEST = 0.7  # row spacings: a dead row is one wide, and the ragged ends of 
 LEAST_PLACES = 8  # of an area that no row is known to cross
 WIDEST_BAND = 20  # row spacings; crops further apart are two fields
 NOTCH = 0.66  # share of an area's edge that is crop. A corner's is less, and may be just the field's shape
-HEADLAND_SLACK_M = 0.3
+WIDEST_HEADLAND_M = HEADLAND_M + 0.3  # with the error of the outline
 
 
 @dataclass(frozen=True)
@@ -32,13 +32,23 @@ def in_plot(plot: Laid, crop: Crop, seen: shapely.Geometry, apart: float, place:
     near = ground.grown(plot.outline.envelope, 2 * HEADLAND_M)
     plantable = plantable_ground(plot).intersection(seen)
     bare = ground.without_slivers(plantable.difference(crop.planted.intersection(near)), NARROWEST * apart)
-    beyond_headland = ground.grown(plot.own, -HEADLAND_M - HEADLAND_SLACK_M)
-    core = ground.without_slivers(bare.intersection(beyond_headland), NARROWEST * apart)
-    if not beyond_headland.area and not plantable.intersection(crop.planted).area:
-        core = bare  # a strip too narrow to have a middle, and all of it dead
-    reach = HEADLAND_M + HEADLAND_SLACK_M - min(plot.headland_m, HEADLAND_M) + NARROWEST * apart / 2
+    core = _beyond_headland(plot.own, bare, NARROWEST * apart)
+    reach = WIDEST_HEADLAND_M - min(plot.headland_m, HEADLAND_M) + NARROWEST * apart / 2
     lost = bare.intersection(ground.grown(core, reach)).union(crop.breaks.intersection(plantable))
     return [each for each in shapely.get_parts(ground.polygons(lost)) if _is_large(each, crop, place)]
+
+
+def _beyond_headland(plot: shapely.Geometry, bare: shapely.Geometry, sliver: float) -> shapely.Geometry:
+    """Return the bare ground that is too far inside a plot to be headland."""
+    cores = [ground.without_slivers(bare.intersection(ground.grown(plot, -WIDEST_HEADLAND_M)), sliver)]
+
+    # A terrace or a strip is too narrow to have such ground, but its middle is not bare for long by design.
+    wide = ground.without_slivers(plot, 2 * (WIDEST_HEADLAND_M + sliver))
+    for strip in shapely.get_parts(ground.without_slivers(plot.difference(wide), sliver)):
+        margin = max(shapely.maximum_inscribed_circle(strip).length - sliver, 0)
+        parts = shapely.get_parts(ground.without_slivers(bare.intersection(ground.grown(strip, -margin)), sliver))
+        cores += list(parts[2 * shapely.minimum_bounding_radius(parts) > WIDEST_HEADLAND_M + sliver])
+    return shapely.union_all(cores)
 
 
 def plantable_ground(plot: Laid) -> shapely.Geometry:
