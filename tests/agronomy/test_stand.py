@@ -79,6 +79,14 @@ def test_a_bund_or_a_path_is_no_row_of_gaps(width, slant):
     assert len(survey.summary["blocks"]) == 2 and survey.summary["row_count"] == 20
 
 
+def test_an_edge_that_may_be_headland_or_loss_is_stated():
+    summary = surveyed(map_of(XY[ROW >= 3]), PLOT).summary
+    stated = "of bare ground along its edge" in " ".join(summary["warnings"])
+    assert stated or summary["stand_percent"] == pytest.approx(85, abs=3)
+    summary = surveyed(map_of(XY[PLACE >= 7]), {"plot": outline(-2, 0, 24, 19.5)}).summary
+    assert summary["stand_percent"] == 100 and "of bare ground along its edge" in summary["warnings"][0]
+
+
 def test_a_bare_area_marked_as_a_track_is_no_loss():
     survey = surveyed(map_of(XY[~LOSSES["three rows"]]), PLOT)
     (area,) = survey.summary["bare_areas"]

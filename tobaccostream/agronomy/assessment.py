@@ -42,7 +42,7 @@ def describe(layout: Layout, run: Run, gallery: Gallery) -> Survey:
         parts, own_marks = _plots(layout, taken, run, checked, marks, gallery.cover)
     else:
         parts, own_marks = _blocks(layout, taken, run), _green_marks(taken, inside, taken.bare, gallery.cover, "")
-    marks += own_marks
+    marks, notes = marks + own_marks, notes + [note for each in checked for note in each.notes]
     if whole["bare_places_in_doubt"] and whole["stand_percent"] - whole["stand_if_lost_percent"] >= WORTH_A_NOTE:
         notes.append(
             "Bare ground with room for {bare_places_in_doubt:,} plants may be a track or a loss. The stand is"

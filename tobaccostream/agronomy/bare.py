@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from tobaccostream.agronomy import ground
+from tobaccostream.agronomy import regions
 from tobaccostream.agronomy.outline_fit import HEADLAND_M
 from tobaccostream.agronomy.plots import Laid
 from tobaccostream.agronomy.rows import SAME_STEP, SAME_WAY, Rows
@@ -29,30 +29,29 @@ class Crop:
 
 def in_plot(plot: Laid, crop: Crop, seen: shapely.Geometry, apart: float, place: float) -> list[shapely.Geometry]:
     """Return a plot's bare areas. Those at its edge reach as far as the rest of the crop does."""
-    near = ground.grown(plot.outline.envelope, 2 * HEADLAND_M)
-    plantable = plantable_ground(plot).intersection(seen)
-    bare = ground.without_slivers(plantable.difference(crop.planted.intersection(near)), NARROWEST * apart)
-    core = _beyond_headland(plot.own, bare, NARROWEST * apart)
+    plantable = regions.overlap(plantable_ground(plot), seen)
+    bare = regions.without_slivers(regions.less(plantable, crop.planted), NARROWEST * apart)
+    core = beyond_headland(plot.own, bare, NARROWEST * apart)
     reach = WIDEST_HEADLAND_M - min(plot.headland_m, HEADLAND_M) + NARROWEST * apart / 2
-    lost = bare.intersection(ground.grown(core, reach)).union(crop.breaks.intersection(plantable))
-    return [each for each in shapely.get_parts(ground.polygons(lost)) if _is_large(each, crop, place)]
+    lost = regions.union([regions.overlap(bare, regions.grown(core, reach)), regions.overlap(crop.breaks, plantable)])
+    return [each for each in regions.parts(lost) if _is_large(each, crop, place)]
 
 
-def _beyond_headland(plot: shapely.Geometry, bare: shapely.Geometry, sliver: float) -> shapely.Geometry:
+def beyond_headland(plot: shapely.Geometry, bare: shapely.Geometry, sliver: float) -> shapely.Geometry:
     """Return the bare ground that is too far inside a plot to be headland."""
-    cores = [ground.without_slivers(bare.intersection(ground.grown(plot, -WIDEST_HEADLAND_M)), sliver)]
+    cores = [regions.without_slivers(regions.overlap(bare, regions.grown(plot, -WIDEST_HEADLAND_M)), sliver)]
 
     # A terrace or a strip is too narrow to have such ground, but its middle is not bare for long by design.
-    wide = ground.without_slivers(plot, 2 * (WIDEST_HEADLAND_M + sliver))
-    for strip in shapely.get_parts(ground.without_slivers(plot.difference(wide), sliver)):
+    wide = regions.without_slivers(plot, 2 * (WIDEST_HEADLAND_M + sliver))
+    for strip in regions.parts(regions.without_slivers(regions.less(plot, wide), sliver)):
         margin = max(shapely.maximum_inscribed_circle(strip).length - sliver, 0)
-        parts = shapely.get_parts(ground.without_slivers(bare.intersection(ground.grown(strip, -margin)), sliver))
+        parts = regions.parts(regions.without_slivers(regions.overlap(bare, regions.grown(strip, -margin)), sliver))
         cores += list(parts[2 * shapely.minimum_bounding_radius(parts) > WIDEST_HEADLAND_M + sliver])
-    return shapely.union_all(cores)
+    return regions.union(cores)
 
 
 def plantable_ground(plot: Laid) -> shapely.Geometry:
-    inner = ground.grown(plot.own, -plot.headland_m)
+    inner = regions.grown(plot.own, -plot.headland_m)
     return inner if inner.area else plot.own
 
 
@@ -61,21 +60,21 @@ def among_rows(crop: Crop, seen: shapely.Geometry) -> list[tuple[shapely.Geometr
     if not crop.planted.area:
         return []
     apart, place = float(np.median(crop.rows.apart)), float(np.median(crop.rows.ground))
-    filled = shapely.union_all(shapely.polygons(shapely.get_exterior_ring(shapely.get_parts(crop.planted))))
+    filled = regions.union(shapely.polygons(shapely.get_exterior_ring(regions.parts(crop.planted))))
     rough, radius = filled.simplify(apart / 4), 1.5 * WIDEST_BAND * apart
-    spanned = rough.buffer(radius, quad_segs=12).buffer(-radius, quad_segs=12).intersection(seen)
-    unplanted = ground.without_slivers(spanned.union(filled).difference(crop.planted), NARROWEST * apart)
+    spanned = regions.overlap(rough.buffer(radius, quad_segs=12).buffer(-radius, quad_segs=12), seen)
+    unplanted = regions.without_slivers(regions.less(regions.union([spanned, filled]), crop.planted), NARROWEST * apart)
     areas, places = [], Neighbours(crop.rows.xy[~crop.rows.empty])
-    blocks = shapely.get_parts(filled)
-    for area in shapely.get_parts(ground.polygons(unplanted.union(crop.breaks))):
+    blocks = regions.parts(filled)
+    for area in regions.parts(regions.union([unplanted, crop.breaks])):
         if not _is_large(area, crop, place):
             continue
         if filled.contains(area.representative_point()):
             areas.append((area, True))
             continue
-        margin = ground.grown(area, apart / 4)
+        margin = regions.grown(area, apart / 4)
         beside = blocks[shapely.intersects(blocks, margin)]
-        is_notch = filled.intersection(margin.exterior).length > NOTCH * margin.exterior.length
+        is_notch = filled.intersection(margin.boundary).length > NOTCH * margin.length
         is_band = len(beside) > 1 and 2 * area.area / area.length < WIDEST_BAND * apart
         if (is_notch or is_band) and _one_pattern(area, crop.rows[~crop.rows.empty], places):
             areas.append((area, False))

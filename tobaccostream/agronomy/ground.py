@@ -3,6 +3,7 @@
 import numpy as np
 import shapely
 
+from tobaccostream.agronomy import regions
 from tobaccostream.agronomy.rows import Rows, ends_of
 from tobaccostream.geometry.lattice import NONE, ROW_REACH
 from tobaccostream.geometry.neighbours import Neighbours
@@ -13,26 +14,12 @@ LEAST_BLOCK = 12  # places; a stub of a row is part of the block next to it
 SMOOTHED = 0.15  # row spacings by which a row's line may pass a plant
 
 
-def grown(shape: shapely.Geometry, by: float) -> shapely.Geometry:
-    """Move every edge outward, or inward if `by` is negative, keeping the corners."""
-    return shapely.buffer(shape, by, join_style="mitre", mitre_limit=2)
-
-
-def without_slivers(shape: shapely.Geometry, width: float) -> shapely.Geometry:
-    return polygons(shape.intersection(grown(grown(shape, -width / 2), width / 2)))
-
-
-def polygons(shape: shapely.Geometry) -> shapely.Geometry:
-    """Drop the lines and points that are left where two shapes only touch."""
-    return shapely.MultiPolygon([part for part in shapely.get_parts(shapely.get_parts(shape)) if part.area])
-
-
 def seen(field_map: FieldMap) -> shapely.Geometry:
-    return shapely.union_all(outlines_of(cameras.footprints(field_map)))
+    return regions.union(outlines_of(cameras.footprints(field_map)))
 
 
 def seen_on_earth(field_map: FieldMap) -> shapely.Geometry:
-    return shapely.union_all(outlines_of(cameras.footprints(field_map)[field_map.views.placed]))
+    return regions.union(outlines_of(cameras.footprints(field_map)[field_map.views.placed]))
 
 
 def outlines_of(footprints: np.ndarray) -> np.ndarray:
@@ -53,20 +40,20 @@ def strips(rows: Rows, chosen: np.ndarray, longer: float, wider: float) -> shape
     lines = shapely.linestrings(np.c_[points.real, points.imag][order], indices=line[order])
     apart = np.add.reduceat(places.apart, first) / (last - first + 1)
     lines = shapely.simplify(lines, SMOOTHED * apart, preserve_topology=False)
-    return shapely.union_all(shapely.buffer(lines, apart / 2 + wider, cap_style="flat", join_style="bevel"))
+    return regions.union(shapely.buffer(lines, apart / 2 + wider, cap_style="flat", join_style="bevel"))
 
 
 def planted(rows: Rows, is_open: np.ndarray) -> tuple[shapely.Geometry, shapely.Geometry]:
     """Return the rows' own ground, and the open ground that breaks them."""
     slack = (ROW_REACH - 1) / 2 * np.median(rows.apart) if len(rows) else 0  # closes up uneven rows
     breaks = strips(rows, is_open, 0, slack / 4)
-    return polygons(grown(strips(rows, ~is_open, slack, slack), -slack).difference(breaks)), breaks
+    return regions.less(regions.grown(strips(rows, ~is_open, slack, slack), -slack), breaks), breaks
 
 
 def blocks(ground: shapely.Geometry, rows: Rows, xy: np.ndarray, slot: np.ndarray) -> np.ndarray:
     """Number the separate parts of each planting, largest first. A place outside them joins the nearest."""
     part = np.full(len(xy), NONE)
-    for number, polygon in enumerate(shapely.get_parts(ground)):
+    for number, polygon in enumerate(regions.parts(ground)):
         near = np.flatnonzero(((xy >= polygon.bounds[:2]) & (xy <= polygon.bounds[2:])).all(1))
         shapely.prepare(polygon)
         part[near[shapely.contains_xy(polygon, xy[near])]] = number

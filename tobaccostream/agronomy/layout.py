@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from tobaccostream.agronomy import bare, breaks, ground, misplaced, numbering, plots, rows, sightings
+from tobaccostream.agronomy import bare, breaks, ground, misplaced, numbering, plots, regions, rows, sightings
 from tobaccostream.agronomy.bare import Crop
 from tobaccostream.agronomy.plots import OUTSIDE, Laid
 from tobaccostream.geometry.lattice import NONE, ROW_REACH
@@ -114,7 +114,7 @@ def _boundary(field_map: FieldMap, run: Run, crop: Crop) -> tuple[list[Laid], li
 def _areas(
     crop: Crop, seen: shapely.Geometry, laid: list[Laid], spots: Spots, contract: tuple[float, float] | None
 ) -> list[Area]:
-    well_seen, inline = ground.grown(seen, -PICTURE_EDGE * _apart(crop)), spots[spots.slot != NONE]
+    well_seen, inline = regions.grown(seen, -PICTURE_EDGE * _apart(crop)), spots[spots.slot != NONE]
     areas = []
     for number, plot in enumerate(laid):
         if plot.is_farm:

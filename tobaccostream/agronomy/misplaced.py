@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 from shapely.affinity import translate
 
-from tobaccostream.agronomy import ground
+from tobaccostream.agronomy import regions
 from tobaccostream.agronomy.plots import Laid
 from tobaccostream.mapping import earth
 from tobaccostream.records import FieldMap, Mark
@@ -46,8 +46,8 @@ def by_gcj_02(
     back = -earth.to_metres(field_map.origin, here + _gcj_02_offset(*here[0]))[0]
     sought = translate(seen, *-back)
     converted = [translate(shape, *back) for shape in shapes.values() if sought.intersects(shape)]
-    as_given = _likeness(shapely.union_all([shapes[name] for name in flown]), crop, seen)
-    if converted and as_given < SAME_SHAPE - 0.2 and _likeness(shapely.union_all(converted), crop, seen) > SAME_SHAPE:
+    as_given = _likeness(regions.union([shapes[name] for name in flown]), crop, seen)
+    if converted and as_given < SAME_SHAPE - 0.2 and _likeness(regions.union(converted), crop, seen) > SAME_SHAPE:
         reason = f"The boundary fits the crop only when it is moved {np.hypot(*back):.0f} m. {IN_GCJ_02}"
         return [Mark(reason, PLOT_FIGURES)]
     return []
@@ -55,7 +55,7 @@ def by_gcj_02(
 
 def beside_its_crop(plot: Laid, crop: shapely.Geometry, claimed: shapely.Geometry) -> Mark | None:
     """Notice a planted block of the plot's own shape that lies partly in no plot."""
-    for block in shapely.get_parts(crop)[shapely.intersects(shapely.get_parts(crop), plot.own)]:
+    for block in regions.parts(crop)[shapely.intersects(regions.parts(crop), plot.own)]:
         shift = shapely.get_coordinates([block.centroid, plot.own.centroid]).T @ (1, -1)
         moved = translate(plot.own, *shift)
         is_alike = block.intersection(moved).area > max(SAME_SHAPE * moved.area, (1 - CUT_OFF / 2) * block.area)
@@ -69,10 +69,8 @@ def beside_its_crop(plot: Laid, crop: shapely.Geometry, claimed: shapely.Geometr
 
 
 def _likeness(outline: shapely.Geometry, crop: shapely.Geometry, seen: shapely.Geometry) -> float:
-    outline = ground.polygons(outline.intersection(seen))
-    blocks = shapely.union_all(
-        [each for each in shapely.get_parts(crop) if each.intersects(outline)] or [outline.boundary]
-    )
+    outline = regions.overlap(outline, seen)
+    blocks = regions.union([each for each in regions.parts(crop) if each.intersects(outline)])
     return float(outline.intersection(blocks).area / (outline.union(blocks).area or 1))
 
 

@@ -11,7 +11,9 @@ import numpy as np
 import shapely
 
 HEADLAND_M = 2.0  # the widest that is no loss
-HEADLANDS_M = np.arange(-0.6, HEADLAND_M + 0.25, 0.1)  # below zero, the line was drawn through the outer plants
+HEADLANDS_M = np.arange(-0.6, HEADLAND_M + 0.25, 0.1).round(
+    1
+)  # below zero, the line was drawn through the outer plants
 USUAL_HEADLAND_M = 1.0  # where no edge of the crop is left to show it
 USUAL_GPS_ERROR_M = 1.5  # along each axis, where the map does not know its own
 DRAWING_ERROR_M = 1.0  # of an outline walked with a phone or traced on a satellite picture

@@ -5,16 +5,19 @@ from typing import Any
 
 import numpy as np
 import shapely
+from shapely.affinity import translate
 
-from tobaccostream.agronomy import bare, census, misplaced, outline_fit, plots
+from tobaccostream.agronomy import bare, census, misplaced, outline_fit, plots, regions
 from tobaccostream.agronomy.census import Census
 from tobaccostream.agronomy.layout import NOWHERE, Layout
 from tobaccostream.agronomy.misplaced import PLOT_FIGURES
+from tobaccostream.agronomy.plots import Laid
 from tobaccostream.records import Mark
 
 MISSED_ALLOWED = 0.02  # share of a plot
 COUNT_ERROR_ALLOWED = 0.03  # the standard error that a doubtful line gives a count, as a share of it
 STAND_ERROR_ALLOWED = 0.04  # and that it gives a stand
+EDGE_WORTH_A_NOTE = 0.02  # share of a plot
 UNPLACED_ALLOWED = 0.005  # share of the count
 
 
@@ -22,12 +25,13 @@ UNPLACED_ALLOWED = 0.005  # share of the count
 class Checked:
     facts: dict[str, Any]
     marks: list[Mark]
+    notes: list[str]
     unseen: float  # the area that was meant to be planted and not flown
     in_doubt: np.ndarray  # indices of the plants that may be on the other side of the line
 
 
 def of_plots(layout: Layout, taken: Census) -> list[Checked]:
-    claimed = shapely.union_all([plot.outline for plot in layout.plots if not plot.is_farm] + [shapely.Polygon()])
+    claimed = regions.union(plot.outline for plot in layout.plots if not plot.is_farm)
     return [_of_plot(layout, taken, number, claimed) for number in range(len(layout.plots))]
 
 
@@ -50,7 +54,7 @@ def _of_plot(layout: Layout, taken: Census, number: int, claimed: shapely.Geomet
     lost = [each.area.shape for each in taken.bare if each.area.part == number and each.kind == census.LOSS]
     if lost and plantable.area:
         standing = 1 - sum(each.area for each in lost) / plantable.area
-        area_error = outline_fit.area_error(plantable, shapely.union_all(lost), plot.fit)
+        area_error = outline_fit.area_error(plantable, regions.union(lost), plot.fit)
         if standing * area_error > STAND_ERROR_ALLOWED * plantable.area:
             reason = (
                 f"The loss in {plot.name} reaches its edge, and too little crop is left to show just where that is."
@@ -59,15 +63,39 @@ def _of_plot(layout: Layout, taken: Census, number: int, claimed: shapely.Geomet
     if not plot.is_farm and (mark := misplaced.beside_its_crop(plot, layout.crop.planted, claimed)):
         marks.append(mark)
 
+    areas = [each.area.shape for each in taken.bare if each.area.part == number]
+    headland = regions.less(regions.overlap(plot.own, layout.seen), regions.union([layout.crop.planted, *areas]))
     facts = {
         "area_ha": round(plot.outline.area / 1e4, 4),
+        "headland_ha": None if plot.is_farm else round(headland.area / 1e4, 4),
         "missed_share": round(max(missed, 0), 3),
         "moved_m": round(float(np.hypot(*plot.fit.shift)), 1),
         "moved_east_north_m": (plot.fit.shift * (1, -1) + 0.0).round(2).tolist(),
         "plants_in_doubt": len(in_doubt),
         "holds_other_plots": plot.is_farm,
     }
-    return Checked(facts, marks, 0 if plot.is_farm else unseen, in_doubt)
+    return Checked(
+        facts,
+        marks,
+        [] if plot.is_farm else _edge_notes(layout, plot, areas),
+        0 if plot.is_farm else unseen,
+        in_doubt,
+    )
+
+
+def _edge_notes(layout: Layout, plot: Laid, areas: list[shapely.Geometry]) -> list[str]:
+    """A narrow loss along one side looks just like a headland on two sides and an error of GPS."""
+    as_drawn = regions.of(translate(plot.own, *-plot.fit.shift))
+    known = regions.union([layout.crop.planted, *(regions.grown(each, outline_fit.FARTHEST_M) for each in areas)])
+    left_over = regions.less(regions.overlap(as_drawn, layout.seen), known)
+    beyond = bare.beyond_headland(as_drawn, left_over, layout.reach / 2)
+    if beyond.area <= EDGE_WORTH_A_NOTE * plot.own.area:
+        return []
+    strip = left_over.intersection(regions.grown(beyond, bare.WIDEST_HEADLAND_M)).area
+    return [
+        f"As drawn, the outline of {plot.name} has {strip:,.0f} m² of bare ground along its edge. That is taken for"
+        " headland and GPS error, and is not in the losses. If it was planted, add it to them."
+    ]
 
 
 def of_the_unplaced(taken: Census) -> tuple[list[Mark], list[str]]:

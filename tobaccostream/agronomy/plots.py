@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from shapely.affinity import translate
 
-from tobaccostream.agronomy import ground, outline_fit
+from tobaccostream.agronomy import outline_fit, regions
 from tobaccostream.geometry import neighbours
 from tobaccostream.geometry.neighbours import Neighbours
 from tobaccostream.mapping import cameras, earth
@@ -40,7 +40,7 @@ def on_map(field_map: FieldMap, plots: list[tuple[str, str]]) -> dict[str, shape
     shapes = shapely.from_wkt([wkt for _, wkt in plots])
     near = np.flatnonzero(shapely.distance(shapes, shapely.Point(field_map.origin[::-1])) < NEAR_DEGREES)
     shapes = shapely.transform(shapes[near], partial(earth.to_metres, field_map.origin)) if len(near) else []
-    return {plots[index][0]: ground.polygons(shapely.make_valid(shape)) for index, shape in zip(near, shapes)}
+    return {plots[index][0]: regions.of(shape) for index, shape in zip(near, shapes)}
 
 
 def surveyed(field_map: FieldMap, shapes: dict[str, shapely.Geometry], seen: shapely.Geometry) -> tuple[list[str], ...]:
@@ -78,10 +78,10 @@ def laid(
     shapely.prepare([crop, seen])
     margins = []
     for number in range(group.max() + 1):
-        together = shapely.union_all(ground.grown(drawn[group == number], TOUCHING_M / 2))
-        margins.append(outline_fit.Margins(ground.grown(together, -TOUCHING_M / 2) or together, crop, seen))
+        together = regions.union(regions.grown(each, TOUCHING_M / 2) for each in drawn[group == number])
+        margins.append(outline_fit.Margins(regions.grown(together, -TOUCHING_M / 2) or together, crop, seen))
     fits = outline_fit.fit(margins, gps_error_m)
-    moved = np.array([translate(shape, *fits[number].shift) for shape, number in zip(drawn, group)])
+    moved = np.array([regions.of(translate(shape, *fits[number].shift)) for shape, number in zip(drawn, group)])
 
     all_names, claim, plots = list(shapes), held * len(names) + np.arange(len(names)), []
     for index, name in enumerate(names):
@@ -89,7 +89,7 @@ def laid(
         before = moved[(claim < claim[index]) & shapely.intersects(moved, moved[index])]
         within = (everyone[each] for each in inner[holds & (outer == index)] if all_names[each] not in names)
         glimpsed = [translate(each, *fit.shift) for each in within]
-        own = ground.polygons(moved[index].difference(shapely.union_all([*before, *glimpsed, shapely.Polygon()])))
+        own = regions.less(moved[index], regions.union([*before, *glimpsed]))
         plots.append(Laid(name, moved[index], own, bool(held[index]), margins[group[index]].headland(fit.shift), fit))
     return plots
 
