@@ -9,8 +9,10 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.agronomy.plantings import block, map_of, outline, surveyed
 from tests.conftest import COMMAND, SAMPLE, free_port, listening, program, summary_in, wait_for
 from tests.streams import push
+from tobaccostream.outputs import folder
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic",
          "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]  # fmt: skip
@@ -71,6 +73,19 @@ def test_a_file_runs_to_the_download_and_review_changes_every_output(tab, counte
     expect(page.get_by_role("button", name="Undo the last of 2")).to_be_visible()
     assert [each["action"] for each in summary_in(Path("sample-count"))["corrections"]] == ["reject", "add"]
     expect(tab("earlier").get_by_text("Corrected by hand")).to_be_visible()
+
+
+def test_a_bare_area_is_marked_as_a_track_in_review(tab):
+    xy, row, _ = block()
+    Path("washed").mkdir()
+    folder.write(surveyed(map_of(xy[abs(row - 8) > 1]), {"**plot**": outline(0, 0, 22, 19.5)}), Path("washed"))
+    assert summary_in(Path("washed"))["stand_percent"] == pytest.approx(85, abs=1)
+    page = tab("earlier")
+    expect(page.get_by_role("button", name="plots.csv")).to_be_visible()
+    page.get_by_text("Review", exact=True).click()
+    page.get_by_role("button", name="This is a track").click()
+    expect(page.get_by_text("B1: a track")).to_be_visible()
+    assert summary_in(Path("washed"))["stand_percent"] == 100
 
 
 def test_a_live_count_outlasts_its_tab_and_two_tabs_do_not_mix(tab, spawn, counted):

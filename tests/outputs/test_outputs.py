@@ -1,13 +1,19 @@
 import csv
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
+import pandas
+import pyogrio
 import pytest
+import shapely
 
 import tobaccostream
+from tests.agronomy.plantings import outline
 from tests.conftest import SAMPLE, program, summary_in
 from tobaccostream.agronomy import corrections
 from tobaccostream.errors import InputError
@@ -47,6 +53,57 @@ def test_users_text_stays_text():
     assert "<script" not in page and "&lt;script&gt;" in page and "http" not in page.replace("http-equiv", "")
     assert {row["plot"] for row in rows} == {"<script>alert(1)</script>", "'=1+1"} and rows[0]["source"][0] == "'"
     assert len(rows_of("out/outside.csv")) == len(survey.outside) > 20
+
+
+def test_a_plots_attributes_stay_text_in_every_file_and_other_growers_are_left_out(counted):
+    said = {"name": '<b>"东田"</b>\x07', "=deal": "+86 1", "count": 5200}
+    shapes = [outline(-6, -8, 11, 9), outline(500, 0, 520, 20)]
+    features = [
+        {"type": "Feature", "properties": own, "geometry": shapely.from_wkt(wkt).__geo_interface__}
+        for own, wkt in zip([said, {"name": "far", "phone": "555-0199"}], shapes)
+    ]
+    origin = np.subtract(counted[0].field_map.origin, HOME)[::-1]
+    for feature in features:
+        feature["geometry"]["coordinates"] = (feature["geometry"]["coordinates"] + origin).tolist()
+    survey = tobaccostream.count(SAMPLE, "out", boundary={"type": "FeatureCollection", "features": features})
+    (row,) = rows_of("out/plots.csv")
+    assert list(row)[:5] == ["name", "'=deal", "count_given", "area_ha", "count"]
+    assert (row["name"], row["'=deal"], row["count"]) == (said["name"], "'+86 1", str(counted[0].count))
+    assert json.loads(Path("out/plots.geojson").read_bytes())["features"][0]["properties"]["=deal"] == "+86 1"
+    assert all('<b>"' not in Path("out", name).read_text(encoding="utf-8") for name in ("report.html", "crew.html"))
+    assert '<b>"东田"</b>?' in [each.text for each in ElementTree.parse("out/gaps.kml").iterfind(".//{*}name")]
+    assert not any(b"555-0199" in path.read_bytes() for path in Path("out").iterdir())
+    assert json.loads(json.dumps(tobaccostream.reopen("out").summary)) == json.loads(json.dumps(survey.summary))
+
+
+def test_the_crew_gets_each_gap_in_walking_order(counted):
+    survey, folder = counted
+    gaps = rows_of(folder / "gaps.csv")
+    walk = [(int(gap["row"]), int(gap["place"])) for gap in gaps]
+    assert walk == sorted(walk) and gaps[0]["where"] == "row {}, place {} from the north end".format(*walk[0])
+    assert [float(gap["along_m"]) for gap in gaps] == pytest.approx([0.55 * (n - 1) for _, n in walk], abs=0.3)
+    assert (folder / "crew.html").read_text(encoding="utf-8").count('class="gap"') == len(gaps) > 5
+    for name, layer in (("gaps.kml", "Gaps"), ("gaps.gpx", "waypoints")):
+        points = shapely.from_wkb(pyogrio.raw.read(folder / name, layer=layer)[2])
+        assert shapely.get_coordinates(points)[:, ::-1] == pytest.approx(survey.gaps.degrees, abs=1e-7)
+    lines = json.loads((folder / "rows.geojson").read_bytes())["features"]
+    assert [line["properties"]["row"] for line in lines] == list(range(1, survey.summary["row_count"] + 1))
+    assert all(line["geometry"]["coordinates"][0][1] > line["geometry"]["coordinates"][-1][1] for line in lines)
+
+
+def test_the_report_says_when_and_where(counted):
+    page = (counted[1] / "report.html").read_text(encoding="utf-8")
+    assert re.search(r"Flown on 2026-06-12 at .*25\.300\d+° N, 102\.900\d+° E\. Counted on 20", page)
+
+
+def test_a_survey_is_a_data_frame_a_layer_and_a_sequence_of_plants(counted):
+    survey, folder = counted
+    written = pandas.read_csv(folder / "plants.csv")
+    pandas.testing.assert_frame_equal(survey.to_dataframe(), written, check_dtype=False)
+    assert len(survey.to_dataframe("gaps")) == len(survey.gaps)
+    assert json.loads(json.dumps(survey.__geo_interface__)) == json.loads((folder / "plants.geojson").read_bytes())
+    assert [plant.id for plant in survey] == written["id"].tolist()
+    assert repr(survey).startswith(f"Survey(count={survey.count}, ") and len(repr(survey)) < 100
 
 
 def test_a_run_reopens_whole_and_every_output_follows_a_correction(counted):

@@ -16,9 +16,9 @@ from tobaccostream.records.survey import Cover
 
 Greenness = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of boxes in looks
 REFERENCES = 300  # plants, and as many spots between the rows
-CELLS = 40  # looked at in a bare area, each the size of a planting place
-CELL_GRID = np.mgrid[-2:3, -2:3].reshape(2, -1).T / 5
-OVERGROWN = 0.45  # share of an area's cells that are green
+CELLS = 24  # looked at in a bare area, each a row wide, so that a crop would have a plant or two in it
+CELL_GRID = np.mgrid[-3:4, -3:4].reshape(2, -1).T / 7
+OVERGROWN = 0.35  # share of an area's cells that are green
 UNUSUAL = 4.5  # median deviations, which are three standard ones
 ENOUGH_GAPS = 20  # to show what is usual in one
 RING = 0.7 * np.array([(np.cos(angle), np.sin(angle)) for angle in np.arange(6) * np.pi / 3])  # in plant widths
@@ -33,7 +33,7 @@ def measure(layout: Layout, greenness: Greenness) -> Cover:
     cells = [ground.samples(area.shape, CELLS, np.sqrt(np.nan_to_num(area.place))) for area in layout.areas]
     if not len(rows) or not (len(layout.empties) or cells):
         return Cover()
-    width, side = float(np.median(plants.diameter)), float(np.sqrt(np.median(rows.ground)))
+    width, side = float(np.median(plants.diameter)), float(np.median(rows.apart))
     cell_places = sightings.of_ground(field_map, np.vstack([np.empty((0, 2)), *cells]), width)
     all_over = _about(cell_places, CELL_GRID, side)
 
@@ -56,7 +56,8 @@ def measure(layout: Layout, greenness: Greenness) -> Cover:
     leaf, soil = values[kind == "leaf"], values[kind == "soil"]
     if not len(soil) or np.median(leaf) < np.median(soil).clip(max=0) + LEAST_GREEN:
         return Cover()
-    green_from, as_a_plant = _threshold(leaf, soil), np.quantile(leaf, 0.35)
+    green_from = _threshold(leaf, soil)
+    as_a_plant = max(green_from, 0.8 * np.median(leaf) + 0.2 * np.median(soil))
     is_green = values > green_from
 
     # A runt is no greener than a patch of weeds, but unlike one it stands out from the ground round it.
@@ -67,7 +68,7 @@ def measure(layout: Layout, greenness: Greenness) -> Cover:
     # Young plants hide little of an area, so its cells are searched for one, unless weeds would be taken for it.
     in_cells = in_cells.reshape(-1, len(CELL_GRID))
     is_green_cell = np.median(in_cells, axis=1) > green_from
-    if np.mean(soil > as_a_plant) * (side / width) ** 2 < OVERGROWN / 3:
+    if np.mean(soil > as_a_plant) * (side / width) ** 2 < 0.6 * OVERGROWN:
         is_green_cell |= in_cells.max(1) > as_a_plant
     xy, judged = np.vstack([layout.empties.xy, cell_places.xy]), np.r_[is_green[kind == "empty"], is_green_cell]
     return Cover(xy, judged, float(is_green[kind == "soil"].mean()), float(is_green[kind == "leaf"].mean()))

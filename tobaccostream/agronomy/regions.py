@@ -5,11 +5,12 @@ overlap; and the lines that are left where two shapes only touch cannot be overl
 """
 
 from collections.abc import Iterable
+from typing import TypeAlias
 
 import numpy as np
 import shapely
 
-Region = shapely.Geometry
+Region: TypeAlias = shapely.Geometry
 GRID = 1e-5  # map units
 
 

@@ -13,16 +13,9 @@ from tobaccostream.records.listed import numbers, points
 
 PLOT_COLUMNS = (
     *("area_ha", "count", "missing_plants", "bare_places", "bare_ha", "stand_percent", "plants_per_ha", "reliable"),
-    *("plot_name", "flown_on", "lat", "lon", "row_spacing_m", "plant_spacing_m", "contract_places"),
-    *(
-        "contract_stand_percent",
-        "plants_in_doubt",
-        "green_places",
-        "places_not_seen",
-        "missed_share",
-        "moved_m",
-        "unreliable_because",
-    ),
+    *("plot_name", "flown_on", "lat", "lon", "row_spacing_m", "plant_spacing_m"),
+    *("contract_places", "contract_stand_percent", "plants_in_doubt", "green_places", "places_not_seen"),
+    *("headland_ha", "missed_share", "moved_m", "unreliable_because"),
 )
 BARE_COLUMNS = ("id", "plot", "kind", "places", "area_m2", "first_row", "last_row", "lat", "lon")
 

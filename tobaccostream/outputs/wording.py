@@ -57,6 +57,8 @@ def facts(summary: dict[str, Any]) -> list[tuple[str, str]]:
         for label, key, text in lines
         if summary[key] is not None and (summary[key] or key not in SAID_IF_ANY)
     ]
+    if headland := sum(plot["headland_ha"] or 0 for plot in summary["plots"]):
+        known.append(("Headland", f"{headland:.3f} ha inside the boundary, not counted as a loss"))
     if moved := sorted({plot["moved_m"] for plot in summary["plots"]}):
         by = f"{moved[0]} to {moved[-1]}" if len(moved) > 1 else moved[0]
         known.append(("Boundary", f"moved {by} m to fit the crop" if moved[-1] else "as given"))

@@ -1,0 +1,74 @@
+"""A gap is claimed only where the ground looks empty."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+import tobaccostream
+from tests.agronomy.plantings import PX_PER_M, SIZE, block, map_of, outline
+from tobaccostream import geometry
+from tobaccostream.agronomy import assessment, corrections
+from tobaccostream.outputs import folder
+from tobaccostream.outputs.album import Album
+from tobaccostream.pipeline import surveying
+from tobaccostream.records import Run
+
+XY, ROW, PLACE = block()
+SCATTERED = np.random.default_rng(0).random(len(XY)) * ((PLACE > 0) & (PLACE < 38))
+DEAD = SCATTERED > 0.95
+PLOT = [("plot", outline(0, 0, 22, 19.5))]
+
+
+def photographed(standing, counted, plots=(), cast=(1, 1, 1)):
+    """Return the survey of a field in which the detector found only some of the plants."""
+    field_map, album = map_of(XY[counted], flown=(-4, -4, 26, 24)), Album()
+    for seed, to_map in enumerate(field_map.views.to_map):
+        mottling = np.random.default_rng(seed).normal(0, 4, (60, 60, 3))
+        image = cv2.resize(np.add((95, 115, 135), mottling).astype(np.uint8), SIZE)
+        for centre in geometry.project(np.linalg.inv(to_map), XY[standing]).round().astype(int).tolist():
+            cv2.circle(image, centre, round(0.15 * PX_PER_M), (70, 160, 110), -1)
+        image = cv2.multiply(image, (*cast, 1))
+        album.add(image[::2, ::2], image)
+    return surveying.survey(field_map, Run(["flight"], plots=list(plots)), album)
+
+
+@pytest.mark.parametrize("cast", [(1, 1, 1), (1.2, 0.85, 1.2)], ids=["true colour", "magenta"])
+def test_plants_that_the_detector_missed_are_no_gaps_and_mark_the_count(cast):
+    missed = (SCATTERED > 0.9) & ~DEAD
+    survey = photographed(~DEAD, ~DEAD & ~missed, cast=cast)
+    assert (len(survey.gaps), len(survey.green)) == pytest.approx((DEAD.sum(), missed.sum()), abs=2)
+    assert "the detector is missing plants" in survey.summary["unreliable_because"][0]
+    assert "count" in survey.summary["unreliable_figures"]
+
+    Path("out").mkdir()
+    folder.write(survey, Path("out"))
+    assert tobaccostream.reopen("out").summary == survey.summary
+    move = geometry.similarity(1, 0, (3, -2))
+    moved = survey.field_map.moved(np.tile(move, (len(survey.field_map.shots), 1, 1)))
+    assert len(assessment.assess(moved, survey.run, survey.gallery.moved(move)).green) == len(survey.green)
+    filled = assessment.assess(survey.field_map, corrections.filling(survey, survey.green.id[0]), survey.gallery)
+    assert (filled.count, len(filled.green)) == (survey.count + 1, len(survey.green) - 1)
+
+
+def test_bare_soil_is_gaps_also_at_the_end_of_a_row():
+    dead = DEAD | ((ROW == 9) & (PLACE == 0))
+    survey = photographed(~dead, ~dead)
+    assert survey.reliable and len(survey.gaps) == dead.sum()
+    assert (10, 1) in zip(survey.gaps.row, survey.gaps.place)
+
+
+def test_an_end_of_the_plot_is_a_loss_only_if_it_is_bare():
+    lost = photographed(PLACE < 26, PLACE < 26, PLOT).summary
+    assert lost["stand_percent"] == pytest.approx(66.7, abs=1.5) and lost["reliable"]
+    missed = photographed(PLACE >= 0, PLACE < 26, PLOT).summary
+    assert (missed["bare_places"], missed["plots"][0]["reliable"]) == (0, False)
+    assert missed["green_places"] == pytest.approx(260, rel=0.1)
+
+
+def test_a_solid_row_of_real_leaves_and_a_real_bund_have_no_gaps(shared):
+    leaves = tobaccostream.count(shared / "canopy/train/images/718_006.jpg")
+    assert not len(leaves.gaps) and "green" in " ".join(leaves.summary["unreliable_because"])
+    bund = tobaccostream.count(shared / "mardan/val/images/35.jpg")
+    assert not len(bund.gaps) and bund.reliable
