@@ -9,9 +9,10 @@ import numpy as np
 from tobaccostream.geometry import camera
 from tobaccostream.mapping import doubles, earth, identities, outages, poses, sightings, verdict, votes, witnesses
 from tobaccostream.mapping.poses import Poses
+from tobaccostream.mapping.settings import DOUBT
 from tobaccostream.mapping.sightings import Sightings
 from tobaccostream.mapping.witnesses import Witnesses
-from tobaccostream.records import Evidence, FieldMap, Look, Places, Views
+from tobaccostream.records import Evidence, FieldMap, Look, Mark, Places, Views
 from tobaccostream.registration.landmarks import Landmarks
 from tobaccostream.tracking.settings import CONFIRM
 
@@ -28,13 +29,12 @@ def derive(evidence: Evidence) -> FieldMap:
 
     # Identities, from those links' pairs, and then from standing on one spot.
     seen = sightings.gather(evidence, landmarks, posed)
-    usable = seen.steep & ~outages.glitches(shots, posed.stretch)[seen.look]
+    broken = outages.glitches(shots, posed.stretch)
+    if broken.any():
+        log.info("looks %s are left out as broken video", np.flatnonzero(broken).tolist())
+    usable, too_flat = seen.steep & ~broken[seen.look], _too_flat(seen)
     seen, plant = seen[usable], np.unique(identities.by_links(evidence, posed.links)[usable], return_inverse=True)[1]
-    stretch, points = _located(seen, plant, posed)
-    plant = identities.with_strays_parted(seen, plant, points)
-    stretch, points = _located(seen, plant, posed)
-    plant = identities.with_twins_joined(seen, plant, points[:, :2], stretch)
-    stretch, points = _located(seen, plant, posed)
+    plant, stretch, points = identities.settled(seen, plant, posed.stretch)
     diameter = sightings.average(seen, plant, seen.diameter)
 
     # Every look that is tied to a plant has a vote on it, and the rows settle what the votes leave open.
@@ -68,14 +68,16 @@ def derive(evidence: Evidence) -> FieldMap:
 
     # The place on the earth, and then the ground that was flown and never seen.
     field_map = earth.place(field_map, evidence.telemetry, evidence.stated)
-    return replace(field_map, marks=(*outages.marks(field_map, posed.links, evidence.outages), *field_map.marks))
+    return replace(field_map, marks=(*outages.marks(field_map, posed.links, evidence.outages), *too_flat, *field_map.marks))
 
 
-def _located(seen: Sightings, plant: np.ndarray, posed: Poses) -> tuple[np.ndarray, np.ndarray]:
-    """Return each plant's stretch, and its x, y and z there."""
-    stretch = np.zeros(plant.max(initial=-1) + 1, int)
-    stretch[plant] = posed.stretch[seen.look]
-    return stretch, sightings.triangulated(seen, plant, stretch)
+def _too_flat(seen: Sightings) -> list[Mark]:
+    """Mark a flight whose pictures keep showing plants too far off to count. A camera on its way down does not."""
+    crop = seen[seen.confidence >= CONFIRM.confidence]
+    in_look, left_out = np.bincount(crop.look), np.bincount(crop.look, ~crop.steep)
+    if np.sum(left_out > DOUBT.lost_share * in_look) <= DOUBT.flat_looks * np.count_nonzero(in_look):
+        return []
+    return [Mark("The far part of the picture shows the ground too flat to count its plants. Point the camera further down.")]
 
 
 def _per_look(

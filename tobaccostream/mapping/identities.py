@@ -15,7 +15,7 @@ from tobaccostream.records import Evidence, Link
 
 log = logging.getLogger(__name__)
 MISFIT_WEIGHT = 5  # makes the size misfit of a link that is one plant off, about 0.15, count like its conflicts
-TWIN_CANDIDATES = 4
+TWIN_CANDIDATES, TWIN_ROUNDS = 4, 4  # each round can join as many pieces again
 SPLIT_SHARE = 0.34  # of its looks may draw two boxes on one plant
 
 
@@ -91,24 +91,42 @@ def _joinable(pairs: np.ndarray, thing: np.ndarray, look: np.ndarray, shared: fl
     return joined
 
 
-def with_strays_parted(seen: Sightings, plant: np.ndarray, points: np.ndarray) -> np.ndarray:
+def settled(seen: Sightings, plant: np.ndarray, look_stretch: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Correct the links' identities by where the rays meet. Return them, and each plant's stretch and x, y, z."""
+
+    def located(plant: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        stretch = np.zeros(plant.max(initial=-1) + 1, int)
+        stretch[plant] = look_stretch[seen.look]
+        return stretch, sightings.triangulated(seen, plant, stretch)
+
+    stretch, points = located(plant)
+    for correct in (_with_strays_parted, *[_with_twins_joined] * TWIN_ROUNDS):
+        corrected = correct(seen, plant, points, stretch)
+        if corrected.max(initial=-1) + 1 != len(points):
+            plant, (stretch, points) = corrected, located(corrected)
+        elif correct is _with_twins_joined:
+            break
+    return plant, stretch, points
+
+
+def _with_strays_parted(seen: Sightings, plant: np.ndarray, points: np.ndarray, _: np.ndarray) -> np.ndarray:
     """Number the plants again, taking apart each whose rays do not meet: one of its pairs is wrong."""
     astray = np.isin(plant, plant[seen.whole & (sightings.stray(seen, points[plant]) > VET.stray_gates)])
     return np.unique(np.where(astray, len(points) + np.arange(len(plant)), plant), return_inverse=True)[1]
 
 
-def with_twins_joined(seen: Sightings, plant: np.ndarray, xy: np.ndarray, stretch: np.ndarray) -> np.ndarray:
+def _with_twins_joined(seen: Sightings, plant: np.ndarray, points: np.ndarray, stretch: np.ndarray) -> np.ndarray:
     """Number the plants again, giving one number to those on one spot that hardly any look saw as two.
 
     They arise where a look in between missed the plant, or where two looks share too thin a sliver to be linked.
     """
-    gate = sightings.average(seen, plant, seen.gate)
+    xy, gate = points[:, :2], sightings.average(seen, plant, seen.gate)
     pairs, apart = [np.empty((0, 2), int)], [np.empty(0)]
     for number in np.unique(stretch):
         own = np.flatnonzero(stretch == number)
         distance, near = Neighbours(xy[own]).nearest(xy[own], TWIN_CANDIDATES + 1)
         other = own[near]
-        rows, columns = np.nonzero((distance < np.maximum(gate[own, None], gate[other])) & (own[:, None] < other))
+        rows, columns = np.nonzero((distance < np.maximum(gate[own, None], gate[other])) & (own[:, None] != other))
         pairs.append(np.c_[own[rows], other[rows, columns]])
         apart.append(distance[rows, columns])
     nearest_first = np.vstack(pairs)[np.argsort(np.concatenate(apart), kind="stable")]

@@ -8,11 +8,15 @@ from itertools import pairwise
 import numpy as np
 import shapely
 
+from tobaccostream.geometry import coverage
 from tobaccostream.mapping import cameras
 from tobaccostream.mapping.settings import DOUBT
-from tobaccostream.records import FieldMap, Link, Mark, Outage, Shot
+from tobaccostream.records import FieldMap, Places, Link, Mark, Outage, Shot
 
 log = logging.getLogger(__name__)
+Gap = tuple[Outage, int | None, int | None]  # with the looks before and after it
+STOPS = 7  # along each part of the camera's guessed path
+AROUND = 0.25  # of a picture's side
 LISTED = 3  # outages named in a mark
 FASTEST = 2  # times its speed on either side; a camera that seems to have gone further was cut to another place
 BRIEF = 0.25  # plant widths: an unseen strip under twice this hides no plant
@@ -24,8 +28,6 @@ def glitches(shots: Sequence[Shot], stretch: np.ndarray) -> np.ndarray:
     for before, after in pairwise(np.flatnonzero(np.bincount(stretch)[stretch] > DOUBT.glitch_looks).tolist()):
         if stretch[before] == stretch[after]:
             glitch[before + 1 : after] = [shot.index > 0 for shot in shots[before + 1 : after]]  # not photos
-    for look in np.flatnonzero(glitch):
-        log.info("look %d is left out as broken video", look)
     return glitch
 
 
@@ -37,9 +39,11 @@ def marks(field_map: FieldMap, links: Sequence[Link], reported: Sequence[Outage]
     sound = np.flatnonzero(~glitches(shots, stretch) & (np.bincount(stretch)[stretch] > 1))
     lost: list[tuple[Outage, float]] = []
     outlines = cameras.footprints(field_map)
+    footprints = shapely.convex_hull(shapely.multipoints(outlines))[sound]
     taken: shapely.Geometry = shapely.Polygon()
-    for outage, before, after in _breaks(shots, sound, links, reported):
-        unseen, plants = _unseen(field_map, outlines, sound, outage, before, after, taken)
+    for gap in _gaps(shots, sound, links, reported):
+        outage, swept = gap[0], _swept(field_map, outlines, sound, gap).difference(taken)
+        unseen, plants = _unseen(swept, footprints, field_map.plants)
         log.info("%s: about %.0f plants may stand on ground that no look shows", _told(outage), plants)
         if plants >= 1:
             lost.append((outage, plants))
@@ -66,9 +70,9 @@ def _told(outage: Outage) -> str:
     return f"{outage.cause} from {start} " + ("on" if np.isinf(outage.end_s) else f"to {end}")
 
 
-def _breaks(
+def _gaps(
     shots: Sequence[Shot], sound: np.ndarray, links: Sequence[Link], reported: Sequence[Outage]
-) -> Iterator[tuple[Outage, int | None, int | None]]:
+) -> Iterator[Gap]:
     """Yield each time without looks, with the looks before and after: those reported, and any that no link spans."""
     linked = {(link.first, link.second) for link in links}
     by_source: dict[str, list[int]] = {}
@@ -83,49 +87,46 @@ def _breaks(
             if within:
                 first_s, last_s = min(each.start_s for each in within), max(each.end_s for each in within)
                 yield replace(within[0], start_s=max(first_s, start_s), end_s=min(last_s, end_s)), before, after
-            elif before is not None and after is not None and (before, after) not in linked:
+            elif before is not None and after is not None and not (after == before + 1 and (before, after) in linked):
                 yield Outage(source, start_s, end_s, "The picture could not be used"), before, after
 
 
-def _unseen(
-    field_map: FieldMap,
-    outlines: np.ndarray,
-    sound: np.ndarray,
-    outage: Outage,
-    before: int | None,
-    after: int | None,
-    taken: shapely.Geometry,
-) -> tuple[shapely.Geometry, float]:
-    """Return the ground that the camera likely passed over and no look shows, and the plants that it may hold."""
-    shots, views, plants = field_map.shots, field_map.views, field_map.plants
+def _swept(field_map: FieldMap, outlines: np.ndarray, sound: np.ndarray, gap: Gap) -> shapely.Geometry:
+    """Return the ground that the camera likely passed over.
+
+    From each side it is taken to have flown and turned on as it was doing, and then to have gone straight across.
+    """
+    shots, views, (outage, before, after) = field_map.shots, field_map.views, gap
     lasted_s = outage.end_s - outage.start_s
     each_way_s = DOUBT.endless_s if np.isinf(lasted_s) else lasted_s / (1 if None in (before, after) else 2)
-
-    # From each side the camera is taken to have flown on as it was flying, and then straight to the other.
-    path, pace = [], 0.0
+    legs, pace = [], 0.0
     for look, way, edge_s in ((before, -1, outage.start_s), (after, 1, outage.end_s)):
-        if look is not None:
-            drift = np.zeros(2)
-            other = sound[np.clip(np.searchsorted(sound, look) + way, 0, len(sound) - 1)]
-            apart_s = abs(shots[other].time_s - shots[look].time_s)
-            same = views.stretch[other] == views.stretch[look] and shots[other].source == outage.source
-            if same and apart_s and abs(edge_s - shots[look].time_s) < DOUBT.resting_s:
-                drift = (outlines[look] - outlines[other]).mean(0) / apart_s
-            path.append([outlines[look], outlines[look] + drift * each_way_s])
-            pace = max(pace, float(np.linalg.norm(drift)))
+        if look is None:
+            continue
+        other = sound[np.clip(np.searchsorted(sound, look) + way, 0, len(sound) - 1)]
+        apart_s = abs(shots[other].time_s - shots[look].time_s)
+        onward = outlines[look]
+        same = views.stretch[other] == views.stretch[look] and shots[other].source == outage.source
+        if same and apart_s and abs(edge_s - shots[look].time_s) < DOUBT.resting_s:
+            onward = coverage.carried_on(outlines[other], outlines[look], each_way_s / apart_s)
+            pace = max(pace, float(np.linalg.norm((outlines[look] - outlines[other]).mean(0))) / apart_s)
+        legs.append((outlines[look], onward))
     if before is not None and after is not None:
         on_one_map = views.stretch[before] == views.stretch[after] or views.placed[[before, after]].all()
         flown = np.linalg.norm((outlines[after] - outlines[before]).mean(0))
         if on_one_map and flown < FASTEST * pace * (shots[after].time_s - shots[before].time_s):
-            path.append([path[0][1], path[1][1]])
-    swept = shapely.union_all(shapely.convex_hull(shapely.multipoints(np.reshape(path, (-1, 8, 2)))))
+            legs += [(legs[0][1], legs[1][1]), (outlines[before], outlines[after])]
+    stops = np.array([coverage.outlines_between(*leg, np.linspace(0, 1, STOPS)) for leg in legs])
+    strides = np.concatenate([stops[:, :-1], stops[:, 1:]], 2).reshape(-1, 8, 2)
+    return shapely.union_all(shapely.convex_hull(shapely.multipoints(strides)))
 
-    footprints = shapely.convex_hull(shapely.multipoints(outlines[sound]))
+
+def _unseen(swept: shapely.Geometry, footprints: np.ndarray, plants: Places) -> tuple[shapely.Geometry, float]:
+    """Return the part of some ground that no look shows, and the plants that it may hold."""
     nearby = shapely.union_all(footprints[shapely.intersects(footprints, swept)])
     brief = BRIEF * float(np.median(plants.diameter))
-    unseen = swept.difference(nearby).difference(taken).buffer(-brief, quad_segs=1).buffer(brief, quad_segs=1)
-
+    unseen = swept.difference(nearby).buffer(-brief, quad_segs=1).buffer(brief, quad_segs=1)
     # It is taken to be planted as thickly as the seen ground about it.
-    around = unseen.buffer(np.sqrt(np.median(shapely.area(footprints))) / 4, quad_segs=1).intersection(nearby)
+    around = unseen.buffer(AROUND * np.sqrt(np.median(shapely.area(footprints))), quad_segs=1).intersection(nearby)
     density = shapely.contains_xy(around, *plants.xy.T).sum() / around.area if around.area else 0
     return unseen, density * unseen.area

@@ -80,6 +80,7 @@ class Doubting:
     reach: float = 6  # plant widths, within which they are neighbours
     glitch_looks: int = 2  # a stretch this short, inside another, is broken video
     flattest_deg: float = 72  # from the ground's normal; beyond, one plant hides the next
+    flat_looks: float = 0.25  # of the looks may have such plants, as when the camera tilts down at the start
     lost_share: float = 0.01  # of the count, that may stand on ground flown with no picture
     resting_s: float = 1  # with no new look for this long, the camera was not moving onto new ground
     endless_s: float = 3  # what an outage that never ended is taken to have lasted, at least
