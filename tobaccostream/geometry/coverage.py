@@ -22,7 +22,9 @@ def unseen(size: Size, others: list[tuple[np.ndarray, Size]]) -> float:
 def views_between(known: dict[float, np.ndarray], times: np.ndarray, size: Size) -> list[np.ndarray]:
     """Guess the camera's views at `times`, from a curve through its known views."""
     when = np.array(sorted(known))
-    outlines = _on_a_curve(when, np.array([geometry.project(known[time], geometry.corners(size)) for time in when]), times)
+    outlines = _on_a_curve(
+        when, np.array([geometry.project(known[time], geometry.corners(size)) for time in when]), times
+    )
     source = geometry.corners(size).astype(np.float32)
     return [cv2.getPerspectiveTransform(source, each.astype(np.float32)) for each in outlines]
 

@@ -14,7 +14,7 @@ from tobaccostream.records import Link, Shot
 METRES_PER_DEGREE = 111_000
 KNOWN_PLANE = 0.1**2  # squared travel over the ground, in heights, that fixes a look's normal
 STILL_WORTH = 1e-4  # what a move of no length counts for in a look's normal
-TOLD_LINKS = 100  # how far back a normal is handed to looks that only turned
+TAUGHT = 1.01  # a normal learnt from another look counts as just known
 RELAX_GROWTH = 1.02  # the map is solved again only once it has grown by this, so that the cost per look is flat
 NEAR = 1.5  # looks whose centres are within this many times their reaches may overlap, if tilted
 _ROW = np.dtype(
@@ -80,16 +80,16 @@ class Atlas:
             kept, moved, shift = moved, kept, np.linalg.inv(shift)
         rows["pose"][moved] = shift @ rows["pose"][moved]
         rows["stretch"][moved] = rows["stretch"][kept[0]]
-        if unknown and move.sideways**2 >= KNOWN_PLANE:
-            self._tell_earlier(link.first)
+        if unknown and move.sideways**2 >= KNOWN_PLANE and len(self.linked[link.first]) > 1:
+            self.share_normals()
+            self.relax()
         return moved
 
     def relax(self) -> np.ndarray:
         """Solve the map over all the links, and return how far each misses, in heights."""
-        ends = np.array([(link.first, link.second) for link in self.links], int).reshape(-1, 2)
         flat = np.reshape([move.flat for move in self._moves], (-1, 3, 3))
         weight = np.array([_weight(link) for link in self.links])
-        self.rows["pose"], miss = pose_graph.relaxed(self.rows["pose"], ends, flat, weight, VET.rough_miss / 2)
+        self.rows["pose"], miss = pose_graph.relaxed(self.rows["pose"], self._ends(), flat, weight, VET.rough_miss / 2)
         self._relaxed_at = len(self.rows)
         return miss
 
@@ -102,21 +102,32 @@ class Atlas:
         elif strain < VET.rough_miss:
             pose += (placed - pose) * _weight(link) / rows["weight"][link.second]
 
-    def _tell_earlier(self, look: int) -> None:
-        """A camera that only turns shows nothing of the ground's plane, so it learns that from the look after it."""
-        rows, told = self.rows, {look}
-        latest = range(max(len(self.links) - TOLD_LINKS, 0), len(self.links))
-        for link, move in ((self.links[number], self._moves[number]) for number in reversed(latest)):
-            if link.second in told and np.linalg.norm(rows["normal"][link.first]) < KNOWN_PLANE:
-                self._set_normal(link.first, move.turn.T @ rows["normal"][link.second])
-                told.add(link.first)
-        if len(told) == 1:
-            return
-        for number in latest:
-            if (link := self.links[number]).first in told or link.second in told:
-                flat = camera.between_flats(rows["flat"][link.first], rows["flat"][link.second], link.ties)
-                self._moves[number] = replace(self._moves[number], flat=flat)
-        self.relax()
+    def share_normals(self) -> None:
+        """A camera that only turns or hovers shows nothing of the ground's plane, so it learns that along its links."""
+        rows, (first, second) = self.rows, self._ends().T
+        turns = np.reshape([move.turn for move in self._moves], (-1, 3, 3))
+        own = rows["normal"].copy()
+        unknown = np.linalg.norm(own, axis=1) < KNOWN_PLANE
+        told, heard = np.zeros_like(own), ~unknown
+        if not heard.any() and len(first):
+            heard[np.linalg.norm(own, axis=1).argmax()] = True
+        told[heard] = own[heard]
+        while (onward := heard[first] != heard[second]).any():
+            ahead, back = onward & heard[first], onward & heard[second]
+            np.add.at(told, second[ahead], (turns[ahead] @ told[first[ahead], :, None])[..., 0])
+            np.add.at(told, first[back], (told[second[back], None] @ turns[back])[:, 0])
+            heard[first[onward]] = heard[second[onward]] = True
+            told /= np.linalg.norm(told, axis=1, keepdims=True).clip(1e-12)
+        taught = unknown & heard
+        for look in np.flatnonzero(taught).tolist():
+            self._set_normal(look, told[look] * KNOWN_PLANE * TAUGHT)
+        for number in np.flatnonzero(taught[first] | taught[second]).tolist():
+            link = self.links[number]
+            flat = camera.between_flats(rows["flat"][link.first], rows["flat"][link.second], link.ties)
+            self._moves[number] = replace(self._moves[number], flat=flat)
+
+    def _ends(self) -> np.ndarray:
+        return np.array([(link.first, link.second) for link in self.links], int).reshape(-1, 2)
 
     def _set_normal(self, look: int, weighted: np.ndarray) -> None:
         self.rows["normal"][look] = weighted

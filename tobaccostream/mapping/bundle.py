@@ -13,6 +13,7 @@ from tobaccostream.records import Link, Shot
 from tobaccostream.support import linear
 
 LEAST_DAMPING = 1e-9  # of each parameter's own curvature; it holds the place, heading and scale that nothing fixes
+FIRST_DAMPING, DAMPING_STEP = 1e-5, 4  # once a step has failed
 LENIENCE = (6, 3, 1.5)  # the loss flattens later in the first rounds, while everything is still far off
 HEAVIEST_RELIEF = 1  # a tie lies at most e times nearer or further than its plane
 
@@ -62,9 +63,9 @@ def adjusted(
         tried = _step(stations, relief, ties, habits, breach, damping)
         before, after = loss(stations, relief, breach), loss(*tried, breach)
         if after <= before:
-            (stations, relief), damping = tried, max(damping / 30, LEAST_DAMPING)
+            (stations, relief), damping = tried, max(damping / DAMPING_STEP, LEAST_DAMPING)
         else:
-            damping = max(damping * 30, 1e-4)
+            damping = max(damping * DAMPING_STEP**2, FIRST_DAMPING)
         if number >= len(LENIENCE) and abs(before - after) <= FIT.settled * (before + 1):
             break
     miss = np.linalg.norm(_at(stations, ties.ends, partial(ties.errors, relief=relief))[..., :2], axis=2)

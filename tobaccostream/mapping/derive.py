@@ -68,7 +68,9 @@ def derive(evidence: Evidence) -> FieldMap:
 
     # The place on the earth, and then the ground that was flown and never seen.
     field_map = earth.place(field_map, evidence.telemetry, evidence.stated)
-    return replace(field_map, marks=(*outages.marks(field_map, posed.links, evidence.outages), *too_flat, *field_map.marks))
+    return replace(
+        field_map, marks=(*outages.marks(field_map, posed.links, evidence.outages), *too_flat, *field_map.marks)
+    )
 
 
 def _too_flat(seen: Sightings) -> list[Mark]:
@@ -77,7 +79,11 @@ def _too_flat(seen: Sightings) -> list[Mark]:
     in_look, left_out = np.bincount(crop.look), np.bincount(crop.look, ~crop.steep)
     if np.sum(left_out > DOUBT.lost_share * in_look) <= DOUBT.flat_looks * np.count_nonzero(in_look):
         return []
-    return [Mark("The far part of the picture shows the ground too flat to count its plants. Point the camera further down.")]
+    return [
+        Mark(
+            "The far part of the picture shows the ground too flat to count its plants. Point the camera further down."
+        )
+    ]
 
 
 def _per_look(

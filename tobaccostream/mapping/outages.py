@@ -11,7 +11,7 @@ import shapely
 from tobaccostream.geometry import coverage
 from tobaccostream.mapping import cameras
 from tobaccostream.mapping.settings import DOUBT
-from tobaccostream.records import FieldMap, Places, Link, Mark, Outage, Shot
+from tobaccostream.records import FieldMap, Link, Mark, Outage, Places, Shot
 
 log = logging.getLogger(__name__)
 Gap = tuple[Outage, int | None, int | None]  # with the looks before and after it
@@ -70,9 +70,7 @@ def _told(outage: Outage) -> str:
     return f"{outage.cause} from {start} " + ("on" if np.isinf(outage.end_s) else f"to {end}")
 
 
-def _gaps(
-    shots: Sequence[Shot], sound: np.ndarray, links: Sequence[Link], reported: Sequence[Outage]
-) -> Iterator[Gap]:
+def _gaps(shots: Sequence[Shot], sound: np.ndarray, links: Sequence[Link], reported: Sequence[Outage]) -> Iterator[Gap]:
     """Yield each time without looks, with the looks before and after: those reported, and any that no link spans."""
     linked = {(link.first, link.second) for link in links}
     by_source: dict[str, list[int]] = {}

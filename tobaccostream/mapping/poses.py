@@ -45,6 +45,7 @@ def _replayed(shots: Sequence[Shot], links: Sequence[Link]) -> Atlas:
         atlas.add(shot)
     for link in links:
         atlas.link(link)
+    atlas.share_normals()
     return atlas
 
 

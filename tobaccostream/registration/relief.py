@@ -53,8 +53,9 @@ def match(first: Landmarks, second: Landmarks, warp: Warp) -> Claims:
     distance, rival = Neighbours(boxes.centres(offered)).nearest(landed, min(REFINE.rivals, len(offered)))
     distance, rival = distance.T, rival.T
     shift = boxes.centres(offered)[rival] - landed
-    growth = np.log(boxes.diameters(offered)[rival] / widths)
-    growth -= np.median(growth[0])  # the detector draws all boxes a little larger in some looks
+    growth = np.log(
+        boxes.sides(offered)[rival] / boxes.sides(geometry.project_boxes(warp.plane, first.found[first.anchors[own]]))
+    )
     crop = np.flatnonzero(first.crop[own]) if first.crop[own].any() else np.arange(len(own))
     apart, beside = (
         each.T[1:] for each in Neighbours(landed[crop]).nearest(landed, min(REFINE.neighbours + 1, len(crop)))
@@ -62,10 +63,9 @@ def match(first: Landmarks, second: Landmarks, warp: Warp) -> Claims:
     beside, many = crop[beside], len(crop) > REFINE.neighbours
 
     # Wind and blur loosen both tests, by as much as the nearest rivals show.
-    size_noise = np.clip(REFINE.tolerance * np.median(abs(growth[0])), *REFINE.size_noise)
     jitter = np.linalg.norm(shift[0][beside[:1]] - shift[0], axis=2) / widths
     shift_noise = np.clip(REFINE.tolerance * np.median(jitter) / 2 if jitter.size else 0, *REFINE.shift_noise)
-    alike = (ODD_SIZE + (1 - ODD_SIZE) * np.exp(-0.5 * (growth / size_noise) ** 2)).astype(FLOAT)
+    alike = _alike(growth)
     merit = _support(alike, shift, beside, np.hypot(shift_noise * widths, REFINE.relief_slope * apart), gate)
 
     # The warp's own choice stands on fair merit. Any other must be good in itself, and clearly better.
@@ -82,6 +82,15 @@ def match(first: Landmarks, second: Landmarks, warp: Warp) -> Claims:
     return Claims(first.anchors[own], second.whole[partner], matched, matched & proved[chosen], first.crop[own], shift)
 
 
+def _alike(growth: np.ndarray) -> np.ndarray:
+    """Return how like each rival is to its plant, from 0 to 1, given the logarithms of their sides' ratios."""
+    misfit = np.zeros(growth.shape[:2])
+    for change, bounds in ((growth.mean(2), REFINE.size_noise), (growth[..., 0] - growth[..., 1], REFINE.shape_noise)):
+        change = change - np.median(change[0])  # the detector draws all boxes a little larger in some looks
+        misfit += (change / np.clip(REFINE.tolerance * np.median(abs(change[0])), *bounds)) ** 2
+    return (ODD_SIZE + (1 - ODD_SIZE) * np.exp(-0.5 * misfit)).astype(FLOAT)
+
+
 def _support(
     alike: np.ndarray, shift: np.ndarray, beside: np.ndarray, noise: np.ndarray, gate: np.ndarray
 ) -> np.ndarray:
@@ -91,7 +100,9 @@ def _support(
     differs = (x[:, None, beside] - x[None, :, None]) ** 2 + (y[:, None, beside] - y[None, :, None]) ** 2
     closeness = np.exp(np.maximum(differs * (-0.5 / noise**2).astype(FLOAT), -20))
     moves_alike = differs < (gate**2).astype(FLOAT)
-    support = alike + (alike[:, None, beside] * closeness).max(0).sum(1)
+    # A neighbour with no such rival may just have been missed, so a few of those are not held against it.
+    voices = np.maximum(1 + moves_alike.any(0).sum(1), REFINE.quorum * (1 + len(beside))).astype(FLOAT)
+    support = (alike + (alike[:, None, beside] * closeness).max(0).sum(1)) / voices
     for _ in range(SPREADS):
-        support = support + (support[:, None, beside] * moves_alike).max(0).sum(1)
-    return support / (len(beside) + 1) ** (SPREADS + 1)
+        support = (support + (support[:, None, beside] * moves_alike).max(0).sum(1)) / voices
+    return support

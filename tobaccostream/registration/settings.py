@@ -31,12 +31,14 @@ class Refining:
     neighbours: int = 6  # plants that vouch for a match by moving with it
     tolerance: float = 2.5  # times the median deviation observed, within these bounds:
     size_noise: tuple[float, float] = (0.06, 0.14)  # of the logarithm of one plant's width in two looks
+    shape_noise: tuple[float, float] = (0.09, 0.3)  # of that of its width over its height, which a turn changes
+    quorum: float = 0.7  # of the neighbours must have a partner that moves alike
     shift_noise: tuple[float, float] = (0.07, 0.2)  # between the moves of two neighbours
     relief_slope: float = 0.04  # and its growth with their distance, as the ground between them may slope
-    inertia: float = 1.5  # a rival must be this much better than the warp's own choice; at 1, regular rows slip
+    inertia: float = 1.3  # a rival must be this much better than the warp's own choice; at 1, regular rows slip
     good_share: float = 0.8  # the quantile of a registration's merits that stands for a good match in it
-    fair_merit: float = 0.5  # of that, for the warp's own choice
-    rival_merit: float = 0.45  # true matches have about 0.6, and the best of the false ones under 0.4
+    fair_merit: float = 0.67  # of that, for the warp's own choice
+    rival_merit: float = 0.45  # true matches have about 0.6, and the best of the false ones about 0.35
     rounds: int = 3  # of matching over steps and fitting the warp to what was matched
 
 
