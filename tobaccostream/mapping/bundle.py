@@ -15,16 +15,19 @@ from tobaccostream.support import linear
 LEAST_DAMPING = 1e-9  # of each parameter's own curvature; it holds the place, heading and scale that nothing fixes
 FIRST_DAMPING, DAMPING_STEP = 1e-5, 4  # once a step has failed
 LENIENCE = (6, 3, 1.5)  # the loss flattens later in the first rounds, while everything is still far off
-HEAVIEST_RELIEF = 1  # a tie lies at most e times nearer or further than its plane
+LEAST_CURVATURE = 1e4  # so that a look with no links is held too
+LARGEST_FACTOR = 1  # as a logarithm: of a tie's depth against its plane's, and of one step in a camera's height
 
 
 class _Ties:
     """The links' ties as tangents, padded to one length: [link, tie, x or y] in each look."""
 
-    def __init__(self, shots: Sequence[Shot], links: Sequence[Link], plant_px: np.ndarray) -> None:
+    def __init__(self, shots: Sequence[Shot], links: Sequence[Link], plant_px: np.ndarray, start: Stations) -> None:
         self.ends = np.array([(link.first, link.second) for link in links], int).reshape(-1, 2)
         plant_angle = plant_px / [shot.focal_px for shot in shots]
         self.noise = np.maximum(FIT.tie, FIT.centre * plant_angle[self.ends].max(1))[:, None, None]
+        first, second = start[self.ends[:, 0]], start[self.ends[:, 1]]
+        self.relief = (np.linalg.norm(second.place - first.place, axis=2) / first.height).clip(*FIT.loose_relief)
         both = np.zeros((len(links), max((len(link.ties) for link in links), default=1), 2, 2))
         self.real = np.zeros(both.shape[:2], bool)
         for number, link in enumerate(links):
@@ -39,14 +42,14 @@ class _Ties:
         # In the picture as taken: a lens that shrank everything would otherwise seem to fit best.
         miss /= 1 + 2 * second.barrel * self.second_squared
         off_plane = (points - second.place) @ second.plane - 1
-        return np.dstack([miss / self.noise, relief / FIT.loose_relief, off_plane / FIT.loose_relief])
+        return np.dstack([miss / self.noise, relief / self.relief, off_plane[..., 0] / self.relief])
 
 
 def adjusted(
     start: Stations, shots: Sequence[Shot], stretch: np.ndarray, links: Sequence[Link], plant_px: np.ndarray
 ) -> tuple[Stations, np.ndarray]:
     """Return the fitted cameras, and each link's median miss in standard errors, by Levenberg-Marquardt."""
-    ties, habits = _Ties(shots, links, plant_px), Habits(shots, stretch, start)
+    ties, habits = _Ties(shots, links, plant_px, start), Habits(shots, stretch, start)
     stations, relief, damping = (
         Stations(habits.upright(start).rows, FIT.barrel[0]),
         np.zeros(ties.real.shape),
@@ -110,27 +113,26 @@ def _step(
     root_weight = 1 / np.sqrt(1 + errors**2 / breach**2)
     of_habits = _normal_equations(errors * root_weight, slopes * root_weight)
 
-    lens = stations.rows.size  # the last unknown
     ends = np.vstack([ties.ends, habits.ends])
-    unknowns = np.c_[
-        (ends[..., None] * PARAMETERS + np.arange(PARAMETERS)).reshape(len(ends), -1), np.full(len(ends), lens)
-    ]
-    curvature, gradient = (np.concatenate(parts) for parts in zip(of_ties, of_habits))
-    wanted = -np.bincount(unknowns.ravel(), gradient.ravel())
-    diagonal = damping * (
-        np.bincount(unknowns.ravel(), curvature.diagonal(0, 1, 2).ravel()) + 1 / np.sqrt(LEAST_DAMPING)
-    )
-    wanted[lens] -= _lens_error(stations) / FIT.barrel[1]
-    diagonal[lens] += 1 / FIT.barrel[1] ** 2
-    rows, columns = (
-        np.r_[each.ravel(), : lens + 1] for each in np.broadcast_arrays(unknowns[:, :, None], unknowns[:, None])
-    )
-    step = linear.solve(rows, columns, np.r_[curvature.ravel(), diagonal], wanted)
+    unknowns = np.c_[(ends[..., None] * PARAMETERS + np.arange(PARAMETERS)).reshape(len(ends), -1), np.full(len(ends), stations.rows.size)]
+    step = _solved(stations, unknowns, *map(np.concatenate, zip(of_ties, of_habits)), damping)
 
     relief = relief - relief_error - np.einsum("plt,lp->lt", relief_slopes, step[unknowns[: len(ties.ends)]])
-    moved = stations.rows + step[:lens].reshape(-1, PARAMETERS)
-    moved[:, LOG_HEIGHT] = stations.rows[:, LOG_HEIGHT] + step[LOG_HEIGHT:lens:PARAMETERS].clip(-1, 1)
-    return Stations(moved, stations.barrel + step[lens]), relief.clip(-HEAVIEST_RELIEF, HEAVIEST_RELIEF)
+    change = step[:-1].reshape(-1, PARAMETERS)
+    change[:, LOG_HEIGHT] = change[:, LOG_HEIGHT].clip(-LARGEST_FACTOR, LARGEST_FACTOR)
+    return Stations(stations.rows + change, stations.barrel + step[-1]), relief.clip(-LARGEST_FACTOR, LARGEST_FACTOR)
+
+
+def _solved(stations: Stations, unknowns: np.ndarray, curvature: np.ndarray, gradient: np.ndarray, damping: float) -> np.ndarray:
+    """Return the step of every camera's parameters, and last of the lens. `unknowns` says whose each pair's are."""
+    wanted = -np.bincount(unknowns.ravel(), gradient.ravel())
+    own_curvature = np.bincount(unknowns.ravel(), curvature.diagonal(0, 1, 2).ravel())
+    diagonal = damping * np.maximum(own_curvature, LEAST_CURVATURE)
+    wanted[-1] -= _lens_error(stations) / FIT.barrel[1]
+    diagonal[-1] += 1 / FIT.barrel[1] ** 2
+    places = np.broadcast_arrays(unknowns[:, :, None], unknowns[:, None])
+    rows, columns = (np.r_[each.ravel(), np.arange(len(wanted))] for each in places)
+    return linear.solve(rows, columns, np.r_[curvature.ravel(), diagonal], wanted)
 
 
 def _normal_equations(errors: np.ndarray, slopes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

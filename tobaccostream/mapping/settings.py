@@ -27,7 +27,9 @@ class Fitting:
     tie: float = 0.002  # radians, or about 3 px at 1080p: a box's centre, wind and the rolling shutter
     centre: float = 0.055  # or this share of a plant's width, where plants are large in the picture
     relief: float = 0.05  # of the plants' tops about one look's plane
-    loose_relief: float = 0.2  # as the fit takes it: a firmer wish for flat ground would curl the map to grant it
+    # The fit takes relief as large as a link's baseline, within these bounds. A firmer wish for flat ground would curl
+    # the map to grant it, and a looser one would let a hover's noise pass for relief.
+    loose_relief: tuple[float, float] = (0.02, 0.2)
     slope: float = 0.3  # of that plane, as a tangent; it decides only where nothing else does
     roll: float = radians(0.7)  # a gimbal holds the horizon level
     tilt_change: float = radians(0.6)  # and keeps its tilt from one look to the next
