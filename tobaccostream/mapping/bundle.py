@@ -114,7 +114,10 @@ def _step(
     of_habits = _normal_equations(errors * root_weight, slopes * root_weight)
 
     ends = np.vstack([ties.ends, habits.ends])
-    unknowns = np.c_[(ends[..., None] * PARAMETERS + np.arange(PARAMETERS)).reshape(len(ends), -1), np.full(len(ends), stations.rows.size)]
+    unknowns = np.c_[
+        (ends[..., None] * PARAMETERS + np.arange(PARAMETERS)).reshape(len(ends), -1),
+        np.full(len(ends), stations.rows.size),
+    ]
     step = _solved(stations, unknowns, *map(np.concatenate, zip(of_ties, of_habits)), damping)
 
     relief = relief - relief_error - np.einsum("plt,lp->lt", relief_slopes, step[unknowns[: len(ties.ends)]])
@@ -123,7 +126,9 @@ def _step(
     return Stations(stations.rows + change, stations.barrel + step[-1]), relief.clip(-LARGEST_FACTOR, LARGEST_FACTOR)
 
 
-def _solved(stations: Stations, unknowns: np.ndarray, curvature: np.ndarray, gradient: np.ndarray, damping: float) -> np.ndarray:
+def _solved(
+    stations: Stations, unknowns: np.ndarray, curvature: np.ndarray, gradient: np.ndarray, damping: float
+) -> np.ndarray:
     """Return the step of every camera's parameters, and last of the lens. `unknowns` says whose each pair's are."""
     wanted = -np.bincount(unknowns.ravel(), gradient.ravel())
     own_curvature = np.bincount(unknowns.ravel(), curvature.diagonal(0, 1, 2).ravel())
