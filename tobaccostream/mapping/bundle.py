@@ -118,7 +118,8 @@ def _step(
         (ends[..., None] * PARAMETERS + np.arange(PARAMETERS)).reshape(len(ends), -1),
         np.full(len(ends), stations.rows.size),
     ]
-    step = _solved(stations, unknowns, *map(np.concatenate, zip(of_ties, of_habits)), damping)
+    curvature, gradient = (np.concatenate(parts) for parts in zip(of_ties, of_habits))
+    step = _solved(stations, unknowns, curvature, gradient, damping)
 
     relief = relief - relief_error - np.einsum("plt,lp->lt", relief_slopes, step[unknowns[: len(ties.ends)]])
     change = step[:-1].reshape(-1, PARAMETERS)
