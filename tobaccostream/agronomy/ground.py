@@ -15,10 +15,14 @@ SMOOTHED = 0.15  # row spacings by which a row's line may pass a plant
 
 
 def seen(field_map: FieldMap) -> shapely.Geometry:
+    if field_map.orthomosaic:
+        return shapely.from_wkt(field_map.orthomosaic.seen)
     return regions.union(outlines_of(cameras.footprints(field_map)))
 
 
 def seen_on_earth(field_map: FieldMap) -> shapely.Geometry:
+    if field_map.orthomosaic and field_map.origin:
+        return seen(field_map)
     return regions.union(outlines_of(cameras.footprints(field_map)[field_map.views.placed]))
 
 

@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
+import shapely
 
 from tobaccostream import geometry
+from tobaccostream.agronomy import ground
 from tobaccostream.geometry import boxes
 from tobaccostream.geometry.neighbours import Neighbours
 from tobaccostream.records import FieldMap, Places
@@ -19,6 +21,11 @@ def of_gaps(field_map: FieldMap, xy: np.ndarray) -> tuple[Places, np.ndarray]:
     if not len(xy):
         return plants[:0], np.empty(0)
     near = Neighbours(plants.xy).nearest(xy, min(NEIGHBOURS, len(plants)))[1]
+    if field_map.orthomosaic:  # its windows' edges hide nothing, and its mask does
+        diameter, seen = np.median(plants.diameter[near], axis=1), ground.seen(field_map)
+        edge = shapely.get_coordinates(shapely.segmentize(seen, np.median(diameter) / 2))
+        depth = Neighbours(edge).nearest(xy)[0][:, 0] * np.where(shapely.contains_xy(seen, xy), 1, -1)
+        return of_ground(field_map, xy, diameter), depth / diameter
     looks = plants.look[near]
 
     # Measured from a neighbour's own box, so that the bends of hill and lens cancel.
@@ -30,7 +37,7 @@ def of_gaps(field_map: FieldMap, xy: np.ndarray) -> tuple[Places, np.ndarray]:
     return _places(looks[best], pixels[best], side, xy, diameter), depth[best] / side
 
 
-def of_ground(field_map: FieldMap, xy: np.ndarray, diameter: float) -> Places:
+def of_ground(field_map: FieldMap, xy: np.ndarray, diameter: np.ndarray | float) -> Places:
     """Return places far from any plant, each in the look that has it most nearly in the middle."""
     if not len(xy):
         return field_map.plants[:0]
@@ -39,7 +46,8 @@ def of_ground(field_map: FieldMap, xy: np.ndarray, diameter: float) -> Places:
     looks = Neighbours(middles[:, :2] / middles[:, 2:]).nearest(xy, min(NEIGHBOURS, len(to_map)))[1]
     pixels = _in_looks(field_map, looks, xy[:, None])
     best = np.arange(len(xy)), geometry.margin(pixels / field_map.sizes[looks], (1, 1)).argmax(1)
-    side = np.linalg.norm(_in_looks(field_map, looks, xy[:, None] + (diameter, 0)) - pixels, axis=2)[best]
+    beside = xy + np.multiply.outer(diameter, (1, 0))
+    side = np.linalg.norm(_in_looks(field_map, looks, beside[:, None]) - pixels, axis=2)[best]
     return _places(looks[best], pixels[best], side, xy, np.full(len(xy), diameter))
 
 

@@ -58,6 +58,9 @@ class Album:
     def thumbnail(self, look: int) -> np.ndarray:
         return self._part(look, 0)
 
+    def picture(self, look: int) -> np.ndarray:
+        return np.vstack([self._part(look, strip) for strip in range(1, len(self._pages[look].offsets) - 1)])
+
     def close_up(self, look: int, centre: np.ndarray, side: float, source_width: int) -> np.ndarray:
         """Return a square of the look, given in the source's pixels."""
         width, _, offsets = self._pages[look]

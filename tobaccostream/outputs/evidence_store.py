@@ -1,12 +1,13 @@
 """The evidence as the arrays that `survey.npz` holds. Keypoints are left out: the links say what they showed."""
 
 from collections.abc import Sequence
-from dataclasses import astuple
+from dataclasses import asdict, astuple
 from typing import Any
 
 import numpy as np
 
 from tobaccostream.records import Detections, Evidence, Fix, Link, Look, Outage, Quality, Shot, Stated
+from tobaccostream.records.orthomosaic import Orthomosaic
 
 LINK_ARRAYS = ("pairs", "residuals", "ties", "verified")
 
@@ -30,6 +31,7 @@ def packed(evidence: Evidence) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         "outages": [astuple(outage) for outage in evidence.outages],
         "videos": list(evidence.telemetry),
         "stated": astuple(evidence.stated),
+        "orthomosaic": evidence.orthomosaic and asdict(evidence.orthomosaic),
     }
     return arrays, about
 
@@ -48,6 +50,7 @@ def unpacked(arrays: dict[str, np.ndarray], about: dict[str, Any]) -> Evidence:
         outages=tuple(Outage(*each) for each in about["outages"]),
         telemetry=dict(zip(about["videos"], _parted("telemetry", arrays))),
         stated=Stated(*about["stated"]),
+        orthomosaic=Orthomosaic.from_json(about["orthomosaic"]) if about.get("orthomosaic") else None,
     )
 
 

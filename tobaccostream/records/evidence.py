@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from tobaccostream.records.orthomosaic import Orthomosaic
 from tobaccostream.records.pictures import NAN, Frame, Shot
 from tobaccostream.records.table import Table
 
@@ -94,6 +95,7 @@ class Evidence:
     outages: tuple[Outage, ...] = ()
     telemetry: Mapping[str, np.ndarray] = field(default_factory=dict)  # each video's records, by its name
     stated: Stated = Stated()
+    orthomosaic: Orthomosaic | None = None  # if the looks are windows of one
 
     @property
     def starts(self) -> np.ndarray:

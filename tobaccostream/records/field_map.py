@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from tobaccostream.records.evidence import Evidence
+from tobaccostream.records.orthomosaic import Orthomosaic
 from tobaccostream.records.pictures import Shot
 from tobaccostream.records.table import Table
 
@@ -76,6 +77,10 @@ class FieldMap:
         diameter = self.plants.diameter * np.sqrt(abs(np.linalg.det(own)))
         views = replace(self.views, to_map=transforms @ self.views.to_map)
         return replace(self, views=views, plants=replace(self.plants, xy=xy, diameter=diameter))
+
+    @property
+    def orthomosaic(self) -> Orthomosaic | None:
+        return self.evidence.orthomosaic if self.evidence else None
 
     @cached_property
     def sizes(self) -> np.ndarray:

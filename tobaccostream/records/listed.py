@@ -27,10 +27,13 @@ class Listed(Places):
     def columns(self, field_map: FieldMap, has_plots: bool) -> dict[str, list[Any]]:
         """Return the columns of `plants.csv`, with None for what is unknown."""
         shots = [field_map.shots[look] for look in self.look.tolist()]
-        centre, side = (self.box[:, :2] + self.box[:, 2:]) / 2, self.box[:, 2:] - self.box[:, :2]
+        sources, box = [shot.source for shot in shots], self.box
+        if field_map.orthomosaic:
+            sources, box = field_map.orthomosaic.in_files(self.look, box)
+        centre, side = (box[:, :2] + box[:, 2:]) / 2, box[:, 2:] - box[:, :2]
         return {
             "id": self.id.tolist(),
-            "source": [shot.source for shot in shots],
+            "source": sources,
             "frame": [shot.index for shot in shots],
             "time_s": [round(shot.time_s, 3) for shot in shots],
             "x_px": numbers(centre[:, 0], 1),
