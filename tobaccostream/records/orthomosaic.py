@@ -16,6 +16,15 @@ class Window:
     core: list[float]  # left, top, right and bottom of the part that it answers for; the rest is its neighbours'
     files: list[tuple[str, list[int], Affine]]  # under it: each one's name, size, and the transform to its pixels
 
+    @property
+    def pixel_m(self) -> float:
+        return float(np.sqrt(abs(np.linalg.det(self.to_map))))
+
+    def depth_m(self, boxes: np.ndarray) -> np.ndarray:
+        """Return how far each box's centre is inside the core."""
+        centre = (boxes[:, :2] + boxes[:, 2:]) / 2
+        return np.minimum(centre - self.core[:2], self.core[2:] - centre).min(1) * self.pixel_m
+
 
 @dataclass(frozen=True)
 class Orthomosaic:
@@ -26,8 +35,8 @@ class Orthomosaic:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Orthomosaic":
-        origin = stored["origin"] and tuple(stored["origin"])
-        return cls(**stored | {"windows": [Window(**each) for each in stored["windows"]], "origin": origin})
+        windows, origin = [Window(**each) for each in stored["windows"]], stored["origin"]
+        return cls(windows, origin and tuple(origin), stored["seen"], stored["doubts"])
 
     def in_files(self, looks: np.ndarray, boxes: np.ndarray) -> tuple[list[str], np.ndarray]:
         """Return, for boxes in windows, the file that each is deepest in, and the box in that file's pixels."""
