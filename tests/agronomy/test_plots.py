@@ -9,9 +9,9 @@ import pytest
 import shapely
 
 from tests.agronomy.plantings import block, map_of, outline, surveyed
-from tobaccostream.agronomy import misplaced
+from tobaccostream.agronomy import assessment, misplaced
 from tobaccostream.outputs import tables
-from tobaccostream.records import Mark
+from tobaccostream.records import Mark, Run
 from tobaccostream.simulation.flight import HOME
 
 XY, ROW, PLACE = block()
@@ -56,6 +56,11 @@ def test_where_the_crop_goes_on_over_the_line_plants_are_in_doubt():
     assert survey.summary["plants_in_doubt"] == len(doubtful) >= abs(survey.count - 390) and len(doubtful) >= 39
     assert (abs(doubtful[:, 0] - 11) < 4).all()
     assert "on which side of the line" in survey.summary["unreliable_because"][0]
+
+
+def test_namesakes_in_a_stored_result_stay_two_plots():
+    run = Run(["flight"], plots=[("Li", outline(0, 0, 13.2, 19.5)), ("Li", outline(13.2, 0, 22, 19.5))])
+    assert counts(assessment.assess(map_of(XY), run)) == {"Li": 12 * 39, "Li (2)": 8 * 39}
 
 
 def test_plots_inside_a_farms_outline_get_their_own_counts():

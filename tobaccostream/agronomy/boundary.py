@@ -1,7 +1,6 @@
 """The plots of a boundary file, in longitude and latitude, with their attributes."""
 
 import zipfile
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -14,6 +13,7 @@ from pyproj import Transformer
 
 from tobaccostream.agronomy import boundary_formats
 from tobaccostream.agronomy.boundary_formats import Feature
+from tobaccostream.agronomy.plots import distinct
 from tobaccostream.errors import InputError
 from tobaccostream.support import limits
 
@@ -65,21 +65,16 @@ def of_geometry(given: Any) -> Boundary:
 
 
 def _plots(features: list[Feature], source: str) -> Boundary:
-    plots: list[Plot] = []
-    unusable, used = [], Counter[str]()
+    usable: list[tuple[str, shapely.Geometry, dict[str, Any]]] = []
+    unusable = []
     for number, feature in enumerate(features, 1):
         given = _name(feature.attributes)
         try:
-            shape = _outline(feature)
+            usable.append((given or f"Plot {len(usable) + 1}", _outline(feature), feature.attributes))
         except Unusable as why:
             unusable.append(f"{repr(given) if given else f'feature {number}'} {why}")
-            continue
-        name = stem = given or f"Plot {len(plots) + 1}"
-        while used[name]:
-            used[stem] += 1
-            name = f"{stem} ({used[stem]})"
-        used[name] += 1
-        plots.append(Plot(name, shape, feature.attributes or {"name": name}))
+    names = distinct(name for name, *_ in usable)
+    plots = [Plot(name, shape, attributes or {"name": name}) for name, (_, shape, attributes) in zip(names, usable)]
     more = f"; and {len(unusable) - NAMED_AT_MOST} more" if len(unusable) > NAMED_AT_MOST else ""
     listed = "; ".join(unusable[:NAMED_AT_MOST]) + more
     if not plots:

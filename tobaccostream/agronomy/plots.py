@@ -1,5 +1,7 @@
 """Lay a boundary's plots over the map, and say which plant is whose."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 
@@ -34,13 +36,26 @@ class Laid:
     fit: outline_fit.Fit
 
 
+def distinct(names: Iterable[str]) -> list[str]:
+    """Number namesakes: Li, Li (2), Li (3)."""
+    used, named = Counter[str](), []
+    for stem in names:
+        name = stem
+        while used[name]:
+            used[stem] += 1
+            name = f"{stem} ({used[stem]})"
+        used[name] += 1
+        named.append(name)
+    return named
+
+
 def on_map(field_map: FieldMap, plots: list[tuple[str, str]]) -> dict[str, shapely.Geometry]:
     """Return the plots of the flight's district, by name."""
     assert field_map.origin is not None
-    shapes = shapely.from_wkt([wkt for _, wkt in plots])
+    names, shapes = distinct(name for name, _ in plots), shapely.from_wkt([wkt for _, wkt in plots])
     near = np.flatnonzero(shapely.distance(shapes, shapely.Point(field_map.origin[::-1])) < NEAR_DEGREES)
     shapes = shapely.transform(shapes[near], partial(earth.to_metres, field_map.origin)) if len(near) else []
-    return {plots[index][0]: regions.of(shape) for index, shape in zip(near, shapes)}
+    return {names[index]: regions.of(shape) for index, shape in zip(near, shapes)}
 
 
 def surveyed(field_map: FieldMap, shapes: dict[str, shapely.Geometry], seen: shapely.Geometry) -> tuple[list[str], ...]:

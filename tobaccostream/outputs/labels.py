@@ -8,7 +8,7 @@ import shapely
 from tobaccostream import geometry
 from tobaccostream.records import Survey
 
-CLEAR = 0.027  # share of the map's long side that a row's number needs
+CLEAR = 0.027  # share of the map's long side that a row's number of two digits needs
 EVERY = (1, 2, 5, 10, 20, 50, 100, 200, 500)
 
 
@@ -52,12 +52,13 @@ def _row_numbers(survey: Survey, view: np.ndarray, clear: float) -> list[Label]:
     xy, numbers = start + 0.7 * clear * outward, np.array([each.facts["row"] for each in survey.rows])
     first = np.unique(numbers, return_index=True)[1]
     apart = np.median(np.linalg.norm(np.diff(xy[first], axis=0), axis=1)) if len(first) > 1 else clear
-    every = next((each for each in EVERY if each * apart >= clear), EVERY[-1])
+    room = clear * max(len(str(numbers.max())), 2) / 2
+    every = next((each for each in EVERY if each * apart >= room), EVERY[-1])
     wanted = (numbers % every == 0) | (numbers == numbers.min())
     if not survey.plots:  # a row that runs through two blocks is counted from the first
         wanted &= np.array([each.facts["first_place"] for each in survey.rows]) == 1
     placed: list[int] = []
     for index in np.flatnonzero(wanted).tolist():
-        if not placed or abs(xy[placed] - xy[index]).max(1).min() > 0.7 * clear:
+        if not placed or abs(xy[placed] - xy[index]).max(1).min() > 0.8 * room:
             placed.append(index)
     return [Label("row", str(numbers[index]), xy[index]) for index in placed]

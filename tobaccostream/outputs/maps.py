@@ -16,7 +16,7 @@ from tobaccostream.records import Listed, Survey
 PLANT, GAP, OUTSIDE, INK, WHITE = (200, 90, 0), (0, 110, 255), (130, 130, 130), (30, 30, 30), (255, 255, 255)
 DOUBT = (0, 230, 255)
 BARE = {"loss": (60, 20, 220), "in doubt": (190, 40, 150), "track": (90, 90, 90), "overgrown": (60, 110, 0)}
-LEAST_GAP = 1 / 600  # of the long side: a gap's radius, so that it can be seen in print however large the field
+LEAST_GAP = 1 / 450  # of the long side: a gap's radius, so that it can be seen in print however large the field
 LONGEST_NAME = 40
 END_OF_FONT = "\u0250"  # OpenCV's has only Latin letters, so a plot with a name in others goes by its number
 HEAT_RANGE = (0.6, 1.2)  # of the field's median density
