@@ -14,7 +14,7 @@ from tobaccostream.mapping import cameras
 from tobaccostream.records import FORMAT_VERSION, FieldMap, Gallery, Listed, Mark, Run, Survey
 from tobaccostream.records.survey import Cover, Shape
 
-NOTHING_FOUND = "No tobacco plants were found. If there are some, fly lower, with the camera pointing down."
+NOTHING_FOUND = "No tobacco plants were found. If there are some, teach the model this field (`tobaccostream train`)."
 NOTHING_TO_GO_BY = Mark(
     "No plant was found in the whole flight, so nothing shows that the detector works on this footage. Check on the"
     " map that the ground is bare.",

@@ -113,7 +113,7 @@ def marks(cover: Cover, count: int, gaps: int, green: int, overgrown: int, where
     unexplained = green - by_chance
     missed = min(unexplained / max(cover.plants_green - cover.soil_green, 0.15), gaps + green)
     is_sure = green >= LEAST_MISSED and unexplained > 2.5 * np.sqrt(by_chance * (1 - cover.soil_green))
-    remedy = "Check the map, and if it is tobacco, fly lower or train on this field."
+    remedy = "Check the map, and if it is tobacco, teach the model this field (`tobaccostream train`)."
     if is_sure and missed > MISSED_ALLOWED * count:
         cause = (
             f"{green:,} planting places{where} are green but hold no counted plant, so the detector is missing plants."

@@ -14,7 +14,6 @@ DISC = HEART * np.r_[0, 0.5 * np.exp(2j * np.pi * np.arange(6) / 6), np.exp(2j *
 def of_boxes(
     field_map: FieldMap, picture: Callable[[int], np.ndarray], looks: np.ndarray, found: np.ndarray
 ) -> np.ndarray:
-    """Return the excess of green over red and blue, scaled so that shade dims it only a little."""
     points = (boxes.centres(found) @ [1, 1j])[:, None] + DISC * boxes.diameters(found)[:, None]
     colours, order = np.zeros((len(looks), 3)), np.argsort(looks, kind="stable")
     for own in np.split(order, np.flatnonzero(np.diff(looks[order])) + 1):
@@ -22,4 +21,10 @@ def of_boxes(
         pixels = points[own] * image.shape[1] / field_map.sizes[looks[own[0]], 0]
         rows, columns = pixels.imag.clip(0, image.shape[0] - 1), pixels.real.clip(0, image.shape[1] - 1)
         colours[own] = image[rows.astype(int), columns.astype(int)].mean(1)
-    return colours @ (-1, 2, -1) / np.sqrt(colours.sum(1) + 30)
+    return of_colours(colours)
+
+
+def of_colours(colours: np.ndarray) -> np.ndarray:
+    """Return the excess of green over red and blue, scaled so that shade dims it only a little. Colours are floats."""
+    blue, green, red = np.moveaxis(colours, -1, 0)
+    return (2 * green - red - blue) / np.sqrt(blue + green + red + 30)

@@ -52,6 +52,9 @@ class Run:
     boundary_notes: list[str] = field(default_factory=list)
     flown_at: str | None = None  # ISO 8601, by the drone's clock
     counted_at: str | None = None
+    paths: list[str] = field(default_factory=list)  # where the footage lay, for an audit's pictures; none for a feed
+    greenery: dict[str, Any] = field(default_factory=dict)  # what some looks' colours show, whatever the detector found
+    audit: dict[str, Any] = field(default_factory=dict)  # the cells drawn, and what checking them showed
 
 
 @dataclass(frozen=True)
