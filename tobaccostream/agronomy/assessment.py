@@ -28,6 +28,9 @@ def assess(counted: FieldMap, run: Run, gallery: Gallery | None = None) -> Surve
 
 
 def describe(layout: Layout, run: Run, gallery: Gallery) -> Survey:
+    # A result is handed to its grower, so it keeps none of the other growers' details.
+    surveyed = {plot.name for plot in layout.plots}
+    run = replace(run, plot_attributes={name: own for name, own in run.plot_attributes.items() if name in surveyed})
     taken = census.take(layout, run.corrections, gallery.cover)
     is_plant, inside = taken.state == census.PLANTED, taken.spots.part >= 0
     field_map = replace(layout.field_map, plants=taken.places[is_plant])

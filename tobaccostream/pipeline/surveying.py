@@ -37,9 +37,6 @@ def survey(field_map: FieldMap, run: Run, album: Album | None) -> Survey:
 
     run = replace(run, counted_at=datetime.now().astimezone().isoformat(timespec="seconds"))
     laid_out = layout.lay_out(field_map, run)
-    # A result is handed to its grower, so it keeps none of the other growers' details.
-    own = {plot.name for plot in laid_out.plots}
-    run = replace(run, plot_attributes={name: said for name, said in run.plot_attributes.items() if name in own})
     if album is None:
         return assessment.describe(laid_out, run, Gallery())
     thumbnail = lru_cache(THUMBNAILS_KEPT)(album.thumbnail)
