@@ -217,6 +217,21 @@ def test_joining_a_running_stream_counts_no_grey_picture_and_its_recording_count
     assert tobaccostream.count("out/recording-001.ts").count == pytest.approx(whole, rel=0.02)
 
 
+@pytest.mark.parametrize("hovers", [True, False])
+def test_a_servers_feed_is_marked_only_if_it_begins_or_ends_on_the_move(start, spawn, hovers):
+    shape = "tpad=240:45:clone:clone" if hovers else "setpts=2*PTS"
+    ffmpeg(
+        "-t", 2, "-i", SAMPLE, "-vf", f"scale=960:540,{shape}", "-r", 30, "-preset", "ultrafast", "-g", 15, "leg.mp4"
+    )
+    mediamtx(spawn, port := free_port())
+    running = start(f"rtsp://pilot:{PASSWORD}@127.0.0.1:{port}/live")
+    push(spawn, f"rtsp://127.0.0.1:{port}/live", "leg.mp4", speed=3 if hovers else 1)
+    running.wait_until("the server ended the feed")
+    survey = running.ended()
+    assert survey.reliable == hovers and not breaks(survey)
+    assert hovers or "The server sent nothing from 0:0" in marks(survey)
+
+
 def test_a_feed_that_never_gives_a_whole_picture_says_so(start, flight):
     running = start()
     with Sender(running.url) as sender:

@@ -11,7 +11,7 @@ import numpy as np
 from tobaccostream.errors import InputError
 from tobaccostream.looks.following import Follower, Probe
 from tobaccostream.options import Options
-from tobaccostream.pipeline.freezes import Freezes
+from tobaccostream.pipeline.stillness import Freezes, Rests
 from tobaccostream.records import Frame, Outage
 from tobaccostream.sources import addresses
 from tobaccostream.sources.feed.backlog import SHED
@@ -39,7 +39,7 @@ WRONG_KEY = "a sender was refused: its stream key is wrong"
 NO_PICTURE = "connected, but no picture yet: open the camera view in the app"
 NO_WHOLE_PICTURE = "waiting for a whole picture: hover until it comes"
 
-VANISHED, SERVER_ENDED = "The link was lost", "The server ended the feed"
+VANISHED, SERVER_ENDED = "The link was lost", "The server sent nothing"
 
 
 class Live:
@@ -53,7 +53,7 @@ class Live:
         self.names, self.label = [self.address.shown], f"live-{time.strftime('%Y%m%d-%H%M%S')}"
         self.receiver = Receiver(Gate(self.address) if options.listen else Puller(self.address), stop)
         self._playback = Playback(self.receiver, self.address.shown)
-        self._freezes = Freezes()
+        self._freezes, self._rests = Freezes(), Rests()
         self._stop, self._duration, self._started = stop, options.duration, time.monotonic()
 
     @property
@@ -105,7 +105,9 @@ class Live:
 
     def outages(self) -> list[Outage]:
         """Return each span in which the drone may have flown on while no usable picture reached the count."""
-        outages = [*filter(None, [self._playback.lost_start]), *self._breaks()]
+        outages = [each for each in self._breaks() if not (each.cause == SERVER_ENDED and self._rests.at_end)]
+        if self._playback.lost_start and not self._rests.at_start:
+            outages.append(self._playback.lost_start)
         for stall in self.receiver.clock.stalls:
             if not stall.made_up:
                 cause = f"The feed stalled for {stall.lasted_s:.0f} s"
@@ -137,7 +139,7 @@ class Live:
         try:
             # Each unbroken run is followed to its very last frame.
             for _, run in groupby(self._playback.frames(), key=lambda _: len(self._playback.breaks)):
-                yield from map(self._freezes, follower.along(run))
+                yield from map(self._rests, map(self._freezes, follower.along(run)))
                 self._freezes.forget()
         finally:
             timer.cancel()

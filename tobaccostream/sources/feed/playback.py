@@ -14,6 +14,7 @@ from tobaccostream.sources.pictures import as_frame
 from tobaccostream.support import limits
 
 UNDECODED = "The pictures could not be decoded"
+NOT_YET = "The count still had no whole picture"
 JOINED_LATE = "The count joined a feed that was already running"
 
 
@@ -64,7 +65,8 @@ class Playback:
                 if self._cause or time_s - before_s > self.receiver.clock.gap_s:
                     self.breaks.append(Outage(self.name, before_s, time_s, self._cause or UNDECODED))
             elif lost_s := self._lost_before(self._piece):
-                self.lost_start = Outage(self.name, time_s - lost_s, time_s, JOINED_LATE)
+                cause = JOINED_LATE if math.isinf(lost_s) else NOT_YET
+                self.lost_start = Outage(self.name, time_s - lost_s, time_s, cause)
             turns = round(picture.rotation / 90)
             frame = as_frame(picture, self.name, self.packets - 1, time_s, turns, Fix(), decoder.pixel_aspect)
             self.newest, self._cause = replace(frame, arrived=self._piece.due), None

@@ -95,8 +95,9 @@ class Receiver:
                 units.announce(bytes(packet.get_sidedata("new_extradata")))
             if not (data := units.mended(bytes(packet), packet.is_keyframe)):
                 continue
-            if not link.packets and not self._gives_way(arrived + SETTINGS.handover_s):
-                log.info("A second sender was refused, as the first is still sending.")
+            patience_s = SETTINGS.handover_s if link.publisher else 0  # a server can be called again
+            if not link.packets and not self._gives_way(arrived + patience_s):
+                log.info("A second link was dropped, as the first is still sending.")
                 return
             with self._lock:
                 if link.ended or self._final:
