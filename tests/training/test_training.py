@@ -103,6 +103,19 @@ def test_pictures_without_any_labels_are_refused(pictures):
         datasets.for_training(saved(pictures, "none"))
 
 
+def test_pictures_without_a_label_file_are_named_and_an_unlabelled_folder_is_not_scored(pictures, capsys):
+    shutil.copytree(saved(pictures) / "images", "data/unlabelled")
+    Path("data/labels/3.txt").unlink()
+    Path("data/labels/4.txt").write_text("")
+    assert main(["evaluate", "data", "--json"]) == 0
+    said, labels = capsys.readouterr(), sum(len(picture.boxes) for picture in pictures[:3])
+    assert json.loads(said.out)["images"] == 5 and f"5 pictures with {labels} labels" in said.err
+    assert "unlabelled" in said.err and "3.png" in said.err and "4.png" not in said.err
+    assert main(["train", "data", "--steps", "1"]) == 0
+    said = capsys.readouterr().err
+    assert "taught as holding no tobacco" in said and "and 1 more" in said and "Training on 8 pictures" in said
+
+
 def test_copies_of_one_picture_never_straddle_the_split(pictures):
     copies = [Labelled(p.image, p.boxes, f"{p.name[0]}_jpg.rf.{tag}.png") for p in pictures for tag in "abc"]
     dataset = datasets.for_training(saved(copies))

@@ -18,9 +18,9 @@ def run(arguments: Namespace) -> int:
     weights, (device, advice) = catalogue.locate(arguments.model), runtimes.choose_device(arguments.device)
     if advice:
         print(advice, file=sys.stderr)
-    result = evaluation.evaluate(
-        datasets.for_scoring(typed_path(arguments.data)), weights, device, arguments.robustness
-    )
+    pictures = datasets.for_scoring(typed_path(arguments.data))
+    print(f"Scoring {datasets.tally(pictures)}", file=sys.stderr)
+    result = evaluation.evaluate(pictures, weights, device, arguments.robustness)
     print(json.dumps(result, indent=2) if arguments.json else _table(result))
     return 0
 

@@ -1,5 +1,6 @@
 import sys
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +23,12 @@ def run(arguments: Namespace) -> int:
     with tqdm(
         total=1.0, bar_format=layout, leave=False, miniters=0, mininterval=0.5 if sys.stderr.isatty() else 30, delay=1
     ) as bar:
-        for number, state in enumerate(train(typed_path(arguments.data), folder, recipe, device, arguments.resume)):
+        say = partial(bar.write, file=sys.stderr)
+        for number, state in enumerate(
+            train(typed_path(arguments.data), folder, recipe, device, arguments.resume, say)
+        ):
             if not number:
-                bar.write(advice or f"Training on {device}", sys.stderr)
+                say(advice or f"Computing on {device}")
             bar.set_description_str(f"step {state['step']}, loss {state['loss']:.2f}", refresh=False)
             bar.update(state["progress"] - bar.n)
     if state.get("map50") is not None:

@@ -1,6 +1,7 @@
 """A dataset YAML or folder, read into what to train on and what to score on."""
 
 import csv
+import logging
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,6 +16,8 @@ from tobaccostream.training.batches import Share
 from tobaccostream.training.labelled import Labelled
 from tobaccostream.training.labels import read_folder
 
+log = logging.getLogger(__name__)
+NAMED = 5  # pictures or folders, in a message
 HELD_OUT = 0.2
 SYNTHETIC = 0.25  # planted scenes keep a fine-tuned model from forgetting other fields
 COPY_SUFFIX = re.compile(r"(_(jpe?g|png))?\.rf\.\w+$|[-_ ](aug|flip|rot|copy)[-_ ]?\w*$", re.IGNORECASE)
@@ -33,8 +36,9 @@ def for_training(data: Path) -> Dataset:
     if "mixture" in table:
         return _mixture(root, table)
     pictures = _split(root, table, "train")
+    _name_unlabelled(pictures, "taught")
     if table.get("val") and table["val"] != table.get("train"):
-        return Dataset([Share(pictures)], _split(root, table, "val"), SYNTHETIC)
+        return Dataset([Share(pictures)], _scorable(_split(root, table, "val")), SYNTHETIC)
     sources = sorted({_source(picture) for picture in pictures if len(picture.boxes)})
     held = set(np.random.default_rng(0).permutation(sources)[: round(len(sources) * HELD_OUT)])
     kept = [picture for picture in pictures if _source(picture) not in held]
@@ -46,7 +50,32 @@ def for_scoring(data: Path) -> list[Labelled]:
     root, table = _describe(data)
     pictures = _split(root, table, "val")
     tags = _tags(root / "conditions.csv", pictures) if (root / "conditions.csv").exists() else {}
-    return [replace(picture, tags=picture.tags | tags.get(picture.name, {})) for picture in pictures]
+    return [replace(picture, tags=picture.tags | tags.get(picture.name, {})) for picture in _scorable(pictures)]
+
+
+def tally(pictures: list[Labelled]) -> str:
+    labels = sum(len(picture.boxes) for picture in pictures)
+    return f"{len(pictures):,} picture{'s' * (len(pictures) != 1)} with {labels:,} label{'s' * (labels != 1)}"
+
+
+def _scorable(pictures: list[Labelled]) -> list[Labelled]:
+    """Leave out the folders that nobody has labelled: every plant found there would be scored as false."""
+    folders = [Path(picture.name).parent for picture in pictures]
+    labelled = {folder for folder, picture in zip(folders, pictures) if picture.has_labels}
+    if left_out := sorted(set(folders) - labelled):
+        log.warning("Left out of the score, for having no labels at all: %s.", _listed(list(map(str, left_out))))
+    kept = [picture for folder, picture in zip(folders, pictures) if folder in labelled]
+    _name_unlabelled(kept, "scored")
+    return kept
+
+
+def _name_unlabelled(pictures: list[Labelled], use: str) -> None:
+    if names := [picture.name for picture in pictures if not picture.has_labels]:
+        log.warning("Without a label file, and so %s as holding no tobacco: %s.", use, _listed(names))
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:NAMED]) + (f" and {len(names) - NAMED:,} more" if len(names) > NAMED else "")
 
 
 def _source(picture: Labelled) -> str:

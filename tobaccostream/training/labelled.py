@@ -15,6 +15,7 @@ class Labelled:
     boxes: np.ndarray
     name: str = ""
     tags: dict[str, str] = field(default_factory=dict)
+    has_labels: bool = True  # a file speaks of this picture, if only to say that it is empty
 
     @property
     def size(self) -> tuple[int, int]:

@@ -37,7 +37,7 @@ def read_folder(folder: Path) -> list[Labelled]:
             raise InputError(f"{label or path}: {error}") from error
         parts = [part for part in path.relative_to(folder).parts[:-1] if part not in IMAGE_FOLDERS]
         tags = {"folder": "/".join(parts)} if parts else {}
-        pictures.append(Labelled(image, boxes.clip(found, size), str(path), tags))
+        pictures.append(Labelled(image, boxes.clip(found, size), str(path), tags, bool(label) or path.name in coco))
     return pictures
 
 

@@ -1,8 +1,9 @@
 """A training run and its folder: the model, a checkpoint, the history and the plots."""
 
 import json
+import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from tobaccostream.training import datasets, evaluation, plots
 from tobaccostream.training.batches import batches
 from tobaccostream.training.fitting import BATCH, Budget, Fitter
 
+log = logging.getLogger(__name__)
 RATE, FINE_TUNING_RATE = 3e-3, 6e-4
 REPORTS = 8  # times that the model is saved and scored on the held-out pictures
 CHECKPOINT_S = 60
@@ -34,7 +36,9 @@ class Recipe:
     rate: float | None = None
 
 
-def train(data: Path, folder: Path, recipe: Recipe, device: str, resume: bool = False) -> Iterator[dict[str, Any]]:
+def train(
+    data: Path, folder: Path, recipe: Recipe, device: str, resume: bool = False, say: Callable[[str], None] = log.info
+) -> Iterator[dict[str, Any]]:
     """Yield the progress and loss after each step, and the held-out scores whenever they are taken."""
     history: list[dict[str, Any]] = []
     if resume:
@@ -53,6 +57,8 @@ def train(data: Path, folder: Path, recipe: Recipe, device: str, resume: bool = 
         weights.build(recipe.architecture) if recipe.architecture else weights.load(catalogue.locate(recipe.model))
     )
     dataset = datasets.for_training(data)
+    pictures = [picture for share in dataset.shares for picture in share.pictures]
+    say(f"Training on {datasets.tally(pictures)}, and holding out {datasets.tally(dataset.held_out)}")
     fitter = Fitter(
         network,
         Budget(recipe.steps, recipe.minutes),
@@ -62,7 +68,7 @@ def train(data: Path, folder: Path, recipe: Recipe, device: str, resume: bool = 
     if resume:
         fitter.resume(folder / CHECKPOINT)
     folder.mkdir(parents=True, exist_ok=True)
-    plots.labels([picture for share in dataset.shares for picture in share.pictures], folder / "labels.png")
+    plots.labels(pictures, folder / "labels.png")
 
     def checkpoint() -> None:
         with replacing(folder / RECORD) as partial:
