@@ -38,7 +38,8 @@ def describe(layout: Layout, run: Run, gallery: Gallery) -> Survey:
     # Figures, for each plot or block and for the whole.
     checked = plot_checks.of_plots(layout, taken)
     marks, notes = plot_checks.of_the_unplaced(taken)
-    marks = [*trust.marks(field_map, run, has_rows=bool(len(layout.crop.rows))), *layout.marks, *marks]
+    outlines = [plot.outline for plot in layout.plots]
+    marks = [*trust.marks(field_map, run, bool(len(layout.crop.rows)), outlines), *layout.marks, *marks]
     marks += [NOTHING_TO_GO_BY] if layout.plots and not is_plant.any() else []
     whole = figures.of(layout, taken, inside, taken.bare, sum(each.unseen for each in checked), run.contract_m)
     if layout.plots:
