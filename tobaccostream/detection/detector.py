@@ -3,7 +3,7 @@
 import numpy as np
 
 from tobaccostream import geometry
-from tobaccostream.detection import tiles
+from tobaccostream.detection import slant, tiles
 from tobaccostream.detection.runtimes import Runtime
 from tobaccostream.geometry import boxes, neighbours
 from tobaccostream.records import Detections, Frame, Look
@@ -38,6 +38,7 @@ class Detector:
         self.runtime, self.least = runtime, least
         self._width: float | None = None  # of the scaled picture, which survives a change of resolution
         self._rest = 0
+        self._slanted = False
 
     def __call__(self, frame: Frame, plant_px: float) -> Look:
         width = frame.shot.size[0]
@@ -53,6 +54,7 @@ class Detector:
             if 0.85 / slack < wanted / best.scale < 1.3 * slack or (len(_sure(best)) < 3 and self._width):
                 break
             best = self._pass(frame, wanted)
+        self._slanted = slant.is_slanted(_sure(best).boxes, frame.shot.size[1])
         drifted = len(_sure(best)) >= ENOUGH and not 0.85 < wanted / best.scale < 1.12
         self._width = (wanted if drifted else best.scale) * width
         return best
@@ -83,7 +85,7 @@ class Detector:
     def _pass(self, frame: Frame, scale: float) -> Look:
         size = geometry.scaled_size(frame.shot.size, scale)
         image = frame.render(size)
-        found = tiles.detect(self.runtime, image, self.least)
+        found = (slant.detect if self._slanted else tiles.detect)(self.runtime, image, self.least)
         back = np.tile(np.divide(frame.shot.size, size), 2)
         return Look(
             frame.shot, Detections(found.boxes * back, found.confidence), scale=float(scale), frame=frame, image=image

@@ -42,7 +42,7 @@ def derive(evidence: Evidence) -> FieldMap:
     vote = votes.tally(looks, views, len(points))
     counted = np.zeros(len(points), bool)
     for own in (stretch == number for number in np.unique(stretch)):
-        counted[own] = verdict.accepted(points[own, :2], diameter[own], vote.credit[own])
+        counted[own] = verdict.accepted(points[own, :2], diameter[own], vote.confidence[own], vote.view[own])
     ids = identities.named(seen, plant, counted, evidence.last_id)
     by_merit = np.lexsort((-(seen.confidence + seen.whole + CENTRAL_MERIT * seen.central), plant))
     best = seen[by_merit[np.unique(plant[by_merit], return_index=True)[1]]]
@@ -61,7 +61,7 @@ def derive(evidence: Evidence) -> FieldMap:
         _per_look(looks, landmarks, posed, views, clear, plants),
         plants[np.argsort(plants.id)],
         possible_doubles,
-        set_aside=int((~counted & (vote.credit >= CONFIRM.confidence)).sum()),
+        set_aside=int((~counted & (vote.confidence >= CONFIRM.confidence)).sum()),
         dropped_links=tuple(number for number, link in enumerate(evidence.links) if id(link) not in believed),
         evidence=replace(evidence, ids=shown_as, last_id=int(ids.max(initial=evidence.last_id))),
     )

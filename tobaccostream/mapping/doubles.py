@@ -40,5 +40,6 @@ def possible(plants: Places, views: Witnesses, clear: np.ndarray, poses: Poses) 
         linked[link.first].add(link.second)
         linked[link.second].add(link.first)
     for one, column in zip(*np.nonzero(strangers & ~doubtful[:, None])):
-        doubtful[one] |= linked[plants.look[one]].isdisjoint(linked[plants.look[beside[one, column]]])
+        ours, theirs = plants.look[one], plants.look[beside[one, column]]
+        doubtful[one] |= abs(ours - theirs) > DOUBT.driftless_looks and linked[ours].isdisjoint(linked[theirs])
     return doubtful

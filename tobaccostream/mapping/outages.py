@@ -54,7 +54,7 @@ def marks(field_map: FieldMap, links: Sequence[Link], reported: Sequence[Outage]
     worst = sorted(lost, key=lambda each: -each[1])[:LISTED]
     spans = " ".join(f"{_told(outage)}." for outage, _ in sorted(worst, key=lambda each: each[0].start_s))
     ended = all(np.isfinite(outage.end_s - outage.start_s) for outage, _ in lost)
-    loss = f"about {total:,.0f} plants" if ended else "plants"
+    loss = f"as many as {total:,.0f} plants" if ended else "plants"
     return (
         Mark(f"{spans} Ground flown then was not seen again, so {loss} may be missing from the count. Fly it again."),
     )

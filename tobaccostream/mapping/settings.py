@@ -25,6 +25,7 @@ class Fitting:
     """Standard errors of what the cameras are fitted to. Each is robust: a gross breach costs little more."""
 
     tie: float = 0.002  # radians, or about 3 px at 1080p: a box's centre, wind and the rolling shutter
+    ray: float = 0.004  # of one sighting's ray, which also bears its camera's errors
     centre: float = 0.055  # or this share of a plant's width, where plants are large in the picture
     relief: float = 0.05  # of the plants' tops about one look's plane
     # The fit takes relief as large as a link's baseline, within these bounds. A firmer wish for flat ground would curl
@@ -51,7 +52,7 @@ class Vetting:
     least_refused: int = 6  # touching plants, whose boxes split and join, account for fewer
     rough_miss: float = 0.3  # on the rough map, which a changing tilt alone can bend by half of this
     fine_miss: float = 8  # standard errors, for the median of its ties once the cameras are fitted: half a plant
-    stray_gates: float = 0.7  # by which a ray may miss its plant; one wrong pair moves both sides by about a gate
+    stray_gates: float = 1.1  # by which a ray may miss its plant; a wrong pair is two gates off or more
     followed_trust: float = 4  # a link to the look before is wrong far less often than one found by searching
 
 
@@ -60,6 +61,7 @@ class Lining:
     """How the rows settle a plant that the detector was unsure of. Lengths are in steps along the row."""
 
     in_row: float = 0.27  # the mean confidence that is enough in a row's empty place
+    stunted_loss: float = 2  # a stunted plant loses more to a slanted view: a sure one's loss again, to this power
     off_row: float = 0.68  # and that is needed away from the rows
     faint_crop: float = 0.62  # a crop is more confident than this on the whole,
     uneven: float = 0.55  # or else the quartiles of its spacing are closer than this
@@ -80,6 +82,7 @@ class Lining:
 class Doubting:
     neighbours: int = 6  # of each plant, that some look must have seen together with it
     reach: float = 6  # plant widths, within which they are neighbours
+    driftless_looks: int = 8  # the map drifts by well under a plant's step along a chain this short
     glitch_looks: int = 2  # a stretch this short, inside another, is broken video
     flattest_deg: float = 72  # from the ground's normal; beyond, one plant hides the next
     flat_looks: float = 0.25  # of the looks may have such plants, as when the camera tilts down at the start

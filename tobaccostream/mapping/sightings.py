@@ -44,17 +44,24 @@ def gather(evidence: Evidence, landmarks: list[Landmarks], poses: Poses) -> Sigh
     depth = (ray * stations.axes[:, 2]).sum(1)
     slant = depth * np.linalg.norm(stations.plane[..., 0], axis=1)  # by which the picture shortens the ground
     per_px = depth * np.sqrt(slant) / np.array([shot.focal_px for shot in shots])[look]
+    diameter, confidence = boxes.diameters(box) * per_px, np.concatenate([each.found.confidence for each in looks])
+    # A far plant's box is often too large, so on the map the gate goes by the look's usual plant.
+    usual = [
+        np.median(diameter[start + each.anchors]) if len(each.anchors) else np.nan
+        for start, each in zip(evidence.starts, landmarks)
+    ]
+    gated = np.where(np.isnan(usual)[look], diameter, np.array(usual)[look])
     return Sightings(
         look=look,
         box=box,
-        confidence=np.concatenate([each.found.confidence for each in looks]),
+        confidence=confidence,
         shown_as=evidence.ids,
         whole=boxes.are_whole(box, np.array([shot.window_px for shot in shots])[look]),
         central=(4 * share * (1 - share)).clip(0).prod(1),
         eye=stations.place[:, 0],
         ray=ray,
-        diameter=boxes.diameters(box) * per_px,
-        gate=np.concatenate([each.gate(boxes.diameters(each.found)) for each in landmarks]) * per_px,
+        diameter=diameter,
+        gate=np.array([each.gate_widths for each in landmarks])[look] * gated,
         steep=stations.slant_deg(stations.place + ray[:, None])[:, 0] < DOUBT.flattest_deg,
     )
 
@@ -88,7 +95,7 @@ def triangulated(seen: Sightings, plant: np.ndarray, stretch: np.ndarray) -> np.
         average(seen, plant, each.real) + 1j * average(seen, plant, each.imag) for each in (lean, at_zero)
     )
     lean, at_zero = lean - mean_lean[plant], at_zero - mean_at_zero[plant]
-    noise = np.maximum(FIT.tie, FIT.centre * seen.diameter / np.linalg.norm(seen.ray, axis=1))
+    noise = np.maximum(FIT.ray, FIT.centre * seen.diameter / np.linalg.norm(seen.ray, axis=1))
     precision = weight(seen) * (FIT.relief / noise) ** 2  # against the usual relief's, which is 1
     certainty = np.bincount(plant, precision * abs(lean) ** 2)
     pull = -np.bincount(plant, precision * (lean.conj() * at_zero).real)

@@ -14,8 +14,12 @@ from tobaccostream.tracking.settings import CONFIRM
 FEW = 6  # points, too few to show how evenly they are spaced
 
 
-def accepted(xy: np.ndarray, diameter: np.ndarray, confidence: np.ndarray) -> np.ndarray:
-    """Return which of one stretch's candidates are plants."""
+def accepted(xy: np.ndarray, diameter: np.ndarray, confidence: np.ndarray, view: np.ndarray | float = 1) -> np.ndarray:
+    """Return which of one stretch's candidates are plants.
+
+    `view` is the share of its best confidence that a sure plant gets from views as slanted as each candidate's.
+    """
+    confidence = confidence / view
     plant = confidence >= CONFIRM.confidence
     if (
         plant.any()
@@ -23,7 +27,7 @@ def accepted(xy: np.ndarray, diameter: np.ndarray, confidence: np.ndarray) -> np
         and _scattered(xy[plant], diameter[plant], confidence[plant])
     ):
         return confidence >= ROWS.off_row  # trees or weeds, not a crop
-    unsure = np.flatnonzero((confidence >= ROWS.in_row) & (confidence < ROWS.off_row))
+    unsure = np.flatnonzero((confidence >= ROWS.in_row * view**ROWS.stunted_loss) & (confidence < ROWS.off_row))
     if plant.sum() < ROWS.least_plants or not len(unsure):
         return plant
     anchors = np.flatnonzero(plant)
@@ -38,12 +42,12 @@ def accepted(xy: np.ndarray, diameter: np.ndarray, confidence: np.ndarray) -> np
         length, breadth, widening = corridor
         return other & (abs(offset.real) < length) & (abs(offset.imag) < breadth + widening * abs(offset.real))
 
-    lined = within(ROWS.line)
-    between = (lined & (offset.real > 0)).any(1) & (lined & (offset.real < 0)).any(1)
+    lined, loosely = within(ROWS.line), within(ROWS.loose_line)
+    between = (loosely & (offset.real > 0)).any(1) & (loosely & (offset.real < 0)).any(1)
     crowded = (other & (abs(offset) < ROWS.crowding) & (confidence[near] > confidence[unsure, None])).any(1)
     # Past a row's end there is no empty place to vouch for something much smaller than the crop.
     runt = ~between & (diameter[unsure] < ROWS.runt * width)
-    astray = within(ROWS.loose_line).sum(1) < ROWS.least_in_line
+    astray = loosely.sum(1) < ROWS.least_in_line
 
     orderly = abs(direction) >= ROWS.orderly
     plant[unsure[orderly & (lined.sum(1) >= ROWS.least_in_line)]] = True

@@ -19,7 +19,7 @@ LEAST_YIELD = 0.6  # no view is excused for more than this; flatter ones would t
 @dataclass(frozen=True)
 class Votes:
     confidence: np.ndarray  # for each plant: the mean over its views, with a miss as zero
-    credit: np.ndarray  # the same, allowing for what a true plant gets from views as slanted as its own
+    view: np.ndarray  # the share of its best confidence that a sure plant gets from views as slanted as these
     sightings: np.ndarray  # the looks that detected it
     clear: np.ndarray  # for each view: whether the plant was well inside the picture
 
@@ -44,7 +44,7 @@ def tally(looks: Sequence[Look], views: Witnesses, plants: int) -> Votes:
     compared = known & (per_plant(views.confidence >= SURE) > 0)[views.plant]
     return Votes(
         weights.mean_confidence(support, per_plant(weight)),
-        weights.mean_confidence(support, per_plant(weight * _yield(views, compared))),
+        per_plant(weight * _yield(views, compared)) / per_plant(weight),
         per_plant(hit).astype(int),
         clear,
     )

@@ -10,7 +10,7 @@ from tobaccostream.records import Look
 from tobaccostream.registration import fingerprints
 from tobaccostream.registration.settings import GUESS, REFINE
 
-SMALLEST_GATED = 0.8  # of the usual width: a runt's place is no better known than its neighbours'
+SMALL_SHARE = 0.15  # of the plants are gated as if larger: a runt's place is no better known than its neighbours'
 
 
 class Landmarks:
@@ -30,11 +30,12 @@ class Landmarks:
         self.crop = confidence >= max(GUESS.crop_confidence * usual, GUESS.least_crop_confidence)
         self.plant_px = float(np.median(self.diameters)) if len(self.anchors) else 0.0
         step = np.median(neighbours.spacing(self.points) / self.diameters) if len(self.anchors) > 3 else np.inf
-        self._gate = min(REFINE.widest_gate, REFINE.gate_of_step * step)
+        self._small_px = np.quantile(self.diameters, SMALL_SHARE) if len(self.anchors) else 0
+        self.gate_widths = min(REFINE.widest_gate, REFINE.gate_of_step * step)
 
     def gate(self, diameters: np.ndarray) -> np.ndarray:
         """Return how far from its predicted place a plant may be found: under a step of the row."""
-        return self._gate * np.maximum(diameters, SMALLEST_GATED * self.plant_px)
+        return self.gate_widths * np.maximum(diameters, self._small_px)
 
     @cached_property
     def index(self) -> Neighbours:
