@@ -9,7 +9,7 @@ from tobaccostream.geometry import boxes
 from tobaccostream.records import Detections
 
 LEAST_PLANTS = 10  # in each of the picture's top and bottom thirds, to measure a slant by
-SLANTED = 1.7  # near plants this many times as tall as far ones: a tilt of about 25°
+SLANTED = 2.25  # near plants this many times as tall as far ones: a tilt of about 40°; less gains nothing
 # How much each height of the picture is stretched, from top to bottom. The near plants have pixels to spare.
 STRETCH = (1.6, 1.2, 0.95, 0.85, 0.8)
 
