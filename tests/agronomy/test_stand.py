@@ -35,7 +35,7 @@ def test_the_stand_and_the_count_wherever_the_boundary_lies(loss, headland, off_
     assert own["stand_percent"] == survey.summary["stand_percent"] == pytest.approx(100 * alive.mean(), abs=2.5)
     assert own["bare_ha"] == pytest.approx(LOSSES[loss].sum() * 0.55e-4, abs=0.002)
     assert own["moved_m"] == pytest.approx(off_m, abs=0.4)
-    assert survey.summary["unreliable_because"] == [] and own["reliable"] and not own["plants_in_doubt"]
+    assert survey.summary["warnings"] == [] and own["reliable"] and not own["plants_in_doubt"]
 
 
 @pytest.mark.parametrize("margins", [(0, 2, 0, 2), (2, 0, 2, 0), (0, 0, 0, 2), (2, 1, 0, 2)])
@@ -83,7 +83,7 @@ def test_an_edge_that_may_be_headland_or_loss_is_stated():
     summary = surveyed(map_of(XY[ROW >= 3]), PLOT).summary
     stated = "of bare ground along its edge" in " ".join(summary["warnings"])
     assert stated or summary["stand_percent"] == pytest.approx(85, abs=3)
-    summary = surveyed(map_of(XY[PLACE >= 7]), {"plot": outline(-2, 0, 24, 19.5)}).summary
+    summary = surveyed(map_of(XY[PLACE >= 7]), {"plot": outline(-0.8, 0, 22.8, 19.5)}).summary
     assert summary["stand_percent"] == 100 and "of bare ground along its edge" in summary["warnings"][0]
 
 

@@ -11,6 +11,7 @@ from tobaccostream.geometry import lattice, neighbours
 from tobaccostream.geometry.neighbours import Neighbours
 
 PROBED_EVERY = 3  # places
+LEAST_FACING = 3  # probes from one row that meet another
 
 
 def in_walking_order(rows: Rows) -> Rows:
@@ -64,7 +65,15 @@ def _side_by_side(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
     distance, other = (each[:, 0] for each in Neighbours(rows.xy).nearest(np.c_[probes.real, probes.imag]))
     facing = (distance < (lattice.ROW_REACH - 1) * rows.apart[own]) & (rows.row[own] != rows.row[other])
     facing &= abs((rows.direction[own] / rows.direction[other]).real) > SAME_WAY
-    return own[facing], other[facing]
+    own, other = own[facing], other[facing]
+
+    # A few weeds in line between two plots must not make them one, so such a stub keeps only its best neighbour.
+    _, pair, votes = np.unique(rows.row[own] * len(rows) + rows.row[other], return_inverse=True, return_counts=True)
+    is_firm = votes[pair] >= LEAST_FACING
+    best_first = np.argsort(-votes[pair], kind="stable")
+    best = best_first[np.unique(rows.row[own[best_first]], return_index=True)[1]]
+    is_firm[best] = True
+    return own[is_firm], other[is_firm]
 
 
 def _chained(count: int, first: np.ndarray, second: np.ndarray, spacings: np.ndarray) -> np.ndarray:

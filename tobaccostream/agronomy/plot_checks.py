@@ -85,6 +85,10 @@ def _of_plot(layout: Layout, taken: Census, number: int, claimed: shapely.Geomet
 
 def _edge_notes(layout: Layout, plot: Laid, areas: list[shapely.Geometry]) -> list[str]:
     """A narrow loss along one side looks just like a headland on two sides and an error of GPS."""
+    in_use = regions.overlap(regions.union([layout.crop.planted, *areas]), plot.own)
+    uneven = regions.of(regions.overlap(bare.plantable_ground(plot), layout.seen).symmetric_difference(in_use))
+    if regions.without_slivers(uneven, layout.reach / 2).area <= EDGE_WORTH_A_NOTE * plot.own.area:
+        return []  # one headland all round is no accident
     as_drawn = regions.of(translate(plot.own, *-plot.fit.shift))
     known = regions.union([layout.crop.planted, *(regions.grown(each, outline_fit.FARTHEST_M) for each in areas)])
     left_over = regions.less(regions.overlap(as_drawn, layout.seen), known)
