@@ -3,6 +3,7 @@
 import math
 import os
 from dataclasses import dataclass
+from typing import Any
 
 from tobaccostream.errors import InputError
 
@@ -15,13 +16,14 @@ POSSIBLE_M = {"row_spacing": (0.3, 3), "plant_spacing": (0.1, 2), "height": (0.5
 class Options:
     model: PathLike | None = None  # a shipped model's name, or a training folder
     device: str | None = None  # auto, cpu, cuda or cuda:N
-    boundary: PathLike | None = None  # a Shapefile, GeoPackage, KML, KMZ or GeoJSON
+    boundary: Any = None  # a Shapefile, GeoPackage, KML, KMZ or GeoJSON file; or a geometry, dict or GeoDataFrame
     expected: int | None = None  # a ground count to compare with
     height: float | None = None  # metres above the crop, for the scale
     row_spacing: float | None = None  # metres, for the scale where nothing else gives one
     plant_spacing: float | None = None  # metres; with the row spacing, it gives the places owed by a contract
     debug: bool = False  # also draw each link between two looks
     video: bool = False  # also write annotated.mp4
+    mosaic: bool = False  # also write mosaic.tif
     listen: bool = False  # wait for an RTMP push at the address
     record: bool = False  # keep a live feed's stream
     duration: float | None = None  # seconds of a live feed to count

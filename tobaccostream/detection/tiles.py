@@ -1,6 +1,7 @@
 """One pass of the network over a picture: cut it into tiles, join their boxes, keep one box a plant."""
 
 import itertools
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -10,6 +11,7 @@ from tobaccostream.geometry import boxes
 from tobaccostream.geometry.neighbours import Neighbours
 from tobaccostream.records import Detections
 
+Found = TypeVar("Found", bound=Detections)
 TILE_PX = 1408
 SEAM_PX = 48  # a tile reaches this far past its share, so a plant on the seam is whole in it
 SAME_IOU = 0.5
@@ -42,7 +44,7 @@ def _cuts(length: int) -> tuple[int, list[tuple[int, float, float]]]:
     return side, [(start, low - slack, high + slack) for start, low, high in zip(starts, seams, seams[1:])]
 
 
-def one_box_each(found: Detections) -> Detections:
+def one_box_each(found: Found) -> Found:
     """Drop each box that overlaps or nests in a more confident one. Only near boxes are compared: time is linear."""
     found = found[np.argsort(-found.confidence, kind="stable")]
     while len(found) > 1:

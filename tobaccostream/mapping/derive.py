@@ -7,7 +7,18 @@ from dataclasses import astuple, replace
 import numpy as np
 
 from tobaccostream.geometry import camera
-from tobaccostream.mapping import doubles, earth, identities, outages, poses, sightings, verdict, votes, witnesses
+from tobaccostream.mapping import (
+    doubles,
+    earth,
+    identities,
+    orthomosaic,
+    outages,
+    poses,
+    sightings,
+    verdict,
+    votes,
+    witnesses,
+)
 from tobaccostream.mapping.poses import Poses
 from tobaccostream.mapping.settings import DOUBT
 from tobaccostream.mapping.sightings import Sightings
@@ -21,6 +32,8 @@ CENTRAL_MERIT = 0.3  # in choosing a plant's best sighting: beside its confidenc
 
 
 def derive(evidence: Evidence) -> FieldMap:
+    if evidence.orthomosaic:
+        return orthomosaic.derive(evidence)
     looks, shots = evidence.looks, tuple(look.shot for look in evidence.looks)
     landmarks = [Landmarks(number, look) for number, look in enumerate(looks)]
 

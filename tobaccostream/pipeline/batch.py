@@ -19,6 +19,7 @@ from tobaccostream.pipeline.batch_plan import Task
 from tobaccostream.pipeline.count import Counting
 from tobaccostream.pipeline.files import Files
 from tobaccostream.pipeline.job import Job
+from tobaccostream.pipeline.rasters import Rasters
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def count_one(task: Task, abandoned: Callable[[], bool] = lambda: False) -> None
     try:
         record = task.inputs.record()  # first, so that a file which changes meanwhile is counted again next time
         counting = Counting(task.paths, task.options)
-        assert isinstance(counting.footage, Files)
+        assert isinstance(counting.footage, Files | Rasters)
         counting.footage.unread += task.lacking
         with closing(Job(counting, working).updates()) as updates:
             if any(abandoned() for _ in updates):

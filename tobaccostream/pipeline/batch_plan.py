@@ -22,6 +22,7 @@ from tobaccostream.pipeline.batch_inputs import Inputs
 from tobaccostream.sources import grouping, telemetry
 from tobaccostream.sources.finding import Recording, Unread, track
 from tobaccostream.sources.grouping import Found, users_folder
+from tobaccostream.sources.rasters.raster import Raster, placing_files
 from tobaccostream.sources.video import Video
 from tobaccostream.support.storage import unused_folder
 
@@ -76,10 +77,11 @@ def plan(root: Path, found: Found, plots: Sequence[Plot], options: Options, out:
 
 
 def _kept_apart(visit: list[Recording], found: Found, outlines: shapely.STRtree) -> list[list[Recording]]:
-    """Split what was flown at one time and place by the user's folders, but for parts that fly over the same plot."""
+    """Split what was flown at one time and place by the user's folders, and rasters by their exports, but for parts
+    that lie over the same plot."""
     by_owner = defaultdict(list)
     for each in visit:
-        by_owner[users_folder(each.name)].append(each)
+        by_owner[users_folder(each.name), each.grid if isinstance(each, Raster) else None].append(each)
     if len(by_owner) == 1:
         return [visit]
     parts = [part for own in by_owner.values() for part in grouping.surveys(own, found.starts)]
@@ -137,6 +139,9 @@ def _files(files: list[Recording | Unread]) -> dict[str, Path]:
     for each in files:
         if isinstance(each, Video) and (sidecar := telemetry.beside(each.path)):
             named[f"{each.name}: telemetry"] = sidecar.resolve()
+        if isinstance(each, Raster):
+            own = (*each.members, *placing_files(each.path), *filter(Path.exists, [each.path.with_suffix(".prj")]))
+            named |= {f"{each.name}: {number}, {path.name}": path.resolve() for number, path in enumerate(own)}
     return named
 
 

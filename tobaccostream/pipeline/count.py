@@ -11,13 +11,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from tobaccostream import geometry
 from tobaccostream.detection import catalogue, runtimes
 from tobaccostream.detection.detector import PHOTO_PLANT_PX, VIDEO_PLANT_PX, Detector
+from tobaccostream.detection.scales import ScaleSearch
 from tobaccostream.errors import InputError
-from tobaccostream.looks import choosing, quality
+from tobaccostream.looks import choosing, edges, quality
 from tobaccostream.looks.following import Probe
 from tobaccostream.looks.screening import Screen, window
 from tobaccostream.mapping.mapper import Mapper
+from tobaccostream.mapping.stitcher import Stitcher
 from tobaccostream.options import Options, PathLike
 from tobaccostream.outputs.album import Album
 from tobaccostream.outputs.link_pictures import LinkPictures
@@ -25,7 +28,9 @@ from tobaccostream.pipeline import surveying
 from tobaccostream.pipeline.advice import Advisor
 from tobaccostream.pipeline.files import Files
 from tobaccostream.pipeline.footage import open_footage
-from tobaccostream.records import Evidence, Look, Run, Stated, Survey, Update
+from tobaccostream.pipeline.live import Live
+from tobaccostream.pipeline.rasters import Rasters
+from tobaccostream.records import Evidence, Frame, Look, Run, Stated, Survey, Update
 from tobaccostream.support.threads import threaded
 
 
@@ -42,9 +47,15 @@ class Counting:
         self.footage = open_footage(sources, options, self._stop)
         if "plots" in self._said and not self.footage.has_position:
             self.footage.close()
-            raise InputError("A boundary needs GPS, and this footage has none. Put the .SRT beside the video.")
-        self.mapper = Mapper(forgetful=not options.video)
-        self._flown = self.footage.flown if isinstance(self.footage, Files) else datetime.now().astimezone()
+            raise InputError(
+                "A boundary needs a place on the earth, and this raster has none. Export it with its coordinate system."
+                if isinstance(self.footage, Rasters)
+                else "A boundary needs GPS, and this footage has none. Put the .SRT beside the video."
+            )
+        self.mapper = (
+            Stitcher(self.footage.windows) if isinstance(self.footage, Rasters) else Mapper(forgetful=not options.video)
+        )
+        self._flown = datetime.now().astimezone() if isinstance(self.footage, Live) else self.footage.flown
         self.seconds: dict[str, float] = defaultdict(float)
         self.debug_folder: Path | None = None  # where to draw the links
         self._screen = Screen()
@@ -76,7 +87,7 @@ class Counting:
         update, advisor = Update(0, 0, 0, ""), Advisor()
         with closing(Album()) as album, closing(self.footage) as footage:
             drawn = None
-            if self.debug_folder:
+            if self.debug_folder and isinstance(self.mapper, Mapper):
                 drawn = self.mapper.witness = LinkPictures(self.debug_folder, album, self.mapper.looks)
             with self._stage(self._detected(album), "detector", idle=False) as looks:
                 for look in looks:
@@ -85,27 +96,44 @@ class Counting:
                     update = replace(update, progress=footage.progress, frames=footage.frames, link=footage.link)
                     yield replace(update, device=self.device)
             survey = self._survey(self._evidence(), album)
-            if drawn:
+            if drawn and isinstance(self.mapper, Mapper):
                 drawn.dropped(self.mapper.atlas.links[number] for number in survey.field_map.dropped_links)
         yield replace(update, count=survey.count, frames=self.footage.frames, device=self.device, survey=survey)
 
     def _detected(self, album: Album) -> Iterator[Look]:
-        probes = map(self._screen, self.footage.probes(self._where != "cpu"))
-        with self._stage(choosing.choose(probes), "decoder", idle=False) as chosen:
-            detector, waited = None, time.perf_counter()
-            for probe in chosen:
-                if detector is None:  # only now, so that the first frames decode while the model loads
+        with self._stage(self._chosen(), "decoder", idle=False) as chosen:
+            look_at, waited = None, time.perf_counter()
+            for picture in chosen:
+                if look_at is None:  # only now, so that the first frames decode while the model loads
                     with self._timed("load_model"):
                         runtime = runtimes.open_runtime(self.weights, self._where, lambda: self.footage.progress)
-                    detector, self.device, waited = Detector(runtime), runtime.device, time.perf_counter()
-                if isinstance(probe, Probe):
+                    look_at, self.device, waited = self._looker(runtime), runtime.device, time.perf_counter()
+                if picture:
                     self.seconds["wait_for_decoder"] += time.perf_counter() - waited
-                    look = self._look(probe, detector, album)
+                    look = look_at(picture, album)
                     self.device, self.device_advice = runtime.device, runtime.advice  # it may move to the card or back
                     yield look
                     waited = time.perf_counter()
 
-    def _look(self, probe: Probe, detector: Detector, album: Album) -> Look:
+    def _chosen(self) -> Iterator[Probe | Frame]:
+        if isinstance(self.footage, Rasters):
+            return self.footage.pictures()
+        return choosing.choose(map(self._screen, self.footage.probes(self._where != "cpu")))
+
+    def _looker(self, runtime: runtimes.Runtime) -> Callable[[Any, Album], Look]:
+        if isinstance(self.footage, Rasters):
+            return partial(self._look_at_window, ScaleSearch(runtime, self.footage.canvas.pixel_m))
+        return partial(self._look, Detector(runtime))
+
+    def _look_at_window(self, search: ScaleSearch, frame: Frame, album: Album) -> Look:
+        with self._timed("detect"):
+            look = edges.without_slivers(search(frame))
+        assert look.image is not None
+        with self._timed("report"):
+            album.add(frame.render(geometry.scaled_size(frame.shot.size, look.scale / 2)), look.image)
+            return replace(look, quality=quality.measure(look.image))
+
+    def _look(self, detector: Detector, probe: Probe, album: Album) -> Look:
         with self._timed("detect"):
             look = detector(probe.frame, PHOTO_PLANT_PX if self.footage.few_pictures else VIDEO_PLANT_PX)
         assert look.image is not None
@@ -116,6 +144,9 @@ class Counting:
         return replace(look, shot=shot, texture=probe.texture, step=probe.step, quality=light)
 
     def _map(self, update: Update, advisor: Advisor, look: Look) -> Update:
+        if isinstance(self.mapper, Stitcher):
+            labels = self.mapper.add(look)
+            return replace(update, count=self.mapper.count, look=replace(look, frame=None), labels=labels)
         with self._timed("track"):
             self.mapper.add(look)
         arrived = look.frame and look.frame.arrived
@@ -134,6 +165,7 @@ class Counting:
             outages=(*self.footage.outages(), *self._screen.outages),
             telemetry=self.footage.telemetry(),
             stated=Stated(self.options.height, self.options.row_spacing),
+            orthomosaic=self.footage.orthomosaic(self.looks) if isinstance(self.footage, Rasters) else None,
         )
 
     def _survey(self, evidence: Evidence, album: Album | None = None, interim: bool = False) -> Survey:

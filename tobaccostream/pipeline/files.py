@@ -9,9 +9,13 @@ import numpy as np
 
 from tobaccostream.errors import InputError
 from tobaccostream.looks.following import Follower, Probe, keyed
+from tobaccostream.options import Options
+from tobaccostream.pipeline.rasters import Rasters
 from tobaccostream.records import Frame, Outage
 from tobaccostream.sources import finding, grouping
+from tobaccostream.sources.grouping import Found
 from tobaccostream.sources.photos import Photo, Photos
+from tobaccostream.sources.rasters.raster import Raster
 from tobaccostream.sources.video import Video
 from tobaccostream.support.threads import threaded
 
@@ -20,22 +24,38 @@ CARD_DECODES_S = 60  # a shorter video is decoded before a GPU's decoder has rep
 PHOTO_WORTH_S = 2  # of video, for the progress bar
 
 
+def one_survey(paths: list[Path]) -> Found:
+    found = grouping.gather(paths)
+    if not found.surveys:
+        raise InputError(found.unread[0].why)
+    if len(found.surveys) > 1:
+        listed = "".join(f"\n  {found.describe(each)}" for each in found.surveys)
+        raise InputError(
+            f"These are {len(found.surveys)} surveys: nothing shows that they share a time and place, so they are"
+            f" not summed. Name the files of one, or count each with `tobaccostream batch FOLDER`.{listed}"
+        )
+    return found
+
+
+def open_files(paths: list[Path], options: Options, stop: threading.Event) -> "Files | Rasters":
+    found = one_survey(paths)
+    rasters = [each for each in found.surveys[0] if isinstance(each, Raster)]
+    if rasters and (options.video or options.mosaic):
+        raise InputError(
+            "An annotated video and a mosaic are made from video or photos. To see an orthomosaic's plants, lay"
+            " plants.geojson over it in QGIS."
+        )
+    return Rasters(rasters, found.unread, paths[0].resolve().stem, stop) if rasters else Files(paths, stop, found)
+
+
 class Files:
     """The videos and photos of one survey."""
 
     link: str | None = None
     newest: Frame | None = None
 
-    def __init__(self, paths: list[Path], stop: threading.Event) -> None:
-        found = grouping.gather(paths)
-        if not found.surveys:
-            raise InputError(found.unread[0].why)
-        if len(found.surveys) > 1:
-            listed = "".join(f"\n  {found.describe(each)}" for each in found.surveys)
-            raise InputError(
-                f"These are {len(found.surveys)} surveys: nothing shows that they share a time and place, so they are"
-                f" not summed. Name the files of one, or count each with `tobaccostream batch FOLDER`.{listed}"
-            )
+    def __init__(self, paths: list[Path], stop: threading.Event, found: Found | None = None) -> None:
+        found = found or one_survey(paths)
         recordings, self._stop = found.surveys[0], stop
         self.unread = found.unread  # files of this survey that cannot be counted
         self.flown = found.flown(recordings)  # by the local clock

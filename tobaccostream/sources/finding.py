@@ -1,4 +1,4 @@
-"""Find and open the videos and photos that the user means, and say which of them cannot be read."""
+"""Find and open the videos, photos and rasters that the user means, and say which of them cannot be read."""
 
 import re
 from collections import Counter
@@ -13,12 +13,13 @@ import numpy as np
 from tobaccostream.errors import InputError
 from tobaccostream.sources import photos, telemetry, video
 from tobaccostream.sources.photos import Photo
+from tobaccostream.sources.rasters.raster import NotInColour, Raster, is_raster
 from tobaccostream.sources.video import Video
 
-Recording = Video | Photo
+Recording = Video | Photo | Raster
 NAMED_AT_MOST = 10  # files, in one sentence
 _FEED_RECORDING = re.compile(r"recording-\d+\.\w+")  # a live count writes one for each connection
-_MEDIA = photos.SUFFIXES | photos.OTHER_SUFFIXES | video.SUFFIXES | video.OTHER_SUFFIXES
+_MEDIA = photos.SUFFIXES | photos.OTHER_SUFFIXES | video.SUFFIXES | video.OTHER_SUFFIXES | {".vrt"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +41,8 @@ def find(paths: list[Path]) -> tuple[list[Recording], list[Unread]]:
     """Open every file named, or under a folder named. A bad file in a folder is set aside; a named one raises."""
     files = _listed(paths)
     recordings: list[Recording] = []
-    unread = []
+    unread: list[Unread] = []
+    not_in_colour: list[Unread] = []
     for path, name in files.items():
         if photos.COMPANION.fullmatch(path.stem) or _beside_its_colour_picture(path):
             continue
@@ -49,11 +51,16 @@ def find(paths: list[Path]) -> tuple[list[Recording], list[Unread]]:
             if not (isinstance(recording, Photo) and recording.band):
                 recordings.append(recording)
         except InputError as error:
-            unread.append(_unread(path, name, str(error)))
+            is_companion = isinstance(error, NotInColour) and path not in paths
+            (not_in_colour if is_companion else unread).append(_unread(path, name, str(error)))
+    in_a_vrt = {member.resolve() for each in recordings if isinstance(each, Raster) for member in each.members}
+    recordings = [each for each in recordings if not in_a_vrt or each.path.resolve() not in in_a_vrt]
     unread = _without_twins(unread, recordings)
     if named := next((each for each in unread if each.path in paths), None):
         raise InputError(named.why)
     if not recordings and not unread:
+        if not_in_colour:
+            raise InputError(not_in_colour[0].why)
         raise InputError(f"{next(iter(files))} is a band, false-colour or thermal picture. Give the colour ones.")
     return recordings, unread
 
@@ -62,6 +69,10 @@ def open_file(path: Path, name: str | None = None) -> Recording:
     suffix = path.suffix.lower()
     if suffix in photos.OTHER_SUFFIXES:
         raise InputError(f"{path} is in a format that is not read. {photos.CONVERT}")
+    if is_raster(path):
+        from tobaccostream.sources.rasters import header
+
+        return header.describe(path, name or path.name)
     return photos.describe(path, name) if suffix in photos.SUFFIXES else Video(path, name)
 
 

@@ -13,6 +13,7 @@ from tobaccostream.geometry.neighbours import Neighbours, components
 from tobaccostream.sources import clocks
 from tobaccostream.sources.finding import Recording, Unread, find, from_a_feed, track
 from tobaccostream.sources.photos import Photo
+from tobaccostream.sources.rasters.raster import Raster
 from tobaccostream.sources.video import Video
 
 SAME_PLACE_M = 60  # tracks that come this close are over one field
@@ -52,7 +53,14 @@ def gather(paths: list[Path]) -> Found:
 
 
 def surveys(recordings: list[Recording], starts: Starts, named: frozenset[Path] = frozenset()) -> list[list[Recording]]:
-    return [[recordings[number] for number in own] for own in groups(recordings, starts, named)]
+    """An orthomosaic is never part of a flight, even of the one that it was made from."""
+    flown = [each for each in recordings if not isinstance(each, Raster)]
+    found: list[list[Recording]] = [[flown[number] for number in own] for own in groups(flown, starts, named)]
+    if rasters := [each for each in recordings if isinstance(each, Raster)]:
+        from tobaccostream.sources.rasters import tiling
+
+        found += [[*tiles] for tiles in tiling.mosaics(rasters)]
+    return found
 
 
 def users_folder(name: str) -> Path:

@@ -15,7 +15,7 @@ from PIL import ExifTags, Image, ImageOps
 
 from tobaccostream.errors import InputError
 from tobaccostream.records import NAN, Fix, Frame, Shot, Size
-from tobaccostream.sources import dji
+from tobaccostream.sources import depth, dji
 from tobaccostream.support import limits
 from tobaccostream.support.threads import mapped
 
@@ -27,6 +27,8 @@ WIDEST_LENS_MM = 20  # full-frame equivalent, on a DJI camera that can zoom
 # What a multispectral or thermal camera writes beside each colour picture: grey bands, false colour, heat.
 COMPANION = re.compile(r".*_MS_(G|R|RE|NIR)|DJI_.*\d_[FT]", re.IGNORECASE)
 _XMP = re.compile(rb"drone-dji:(\w+)(?:=[\"']|>)([-+]?\d+(?:\.\d+)?)")
+# OpenCV prints a line for each TIFF tag that it does not know. What it cannot decode is reported here, by name.
+cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
 
 
 def is_photo(path: Path) -> bool:
@@ -116,13 +118,13 @@ def _decoded(path: Path) -> np.ndarray:
     image = None
     with suppress(OSError, ValueError, EOFError, RuntimeError, SyntaxError):  # each decoder fails in its own way
         if not _is_heif(path):
-            image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)
+            image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
         elif not _cut_short(path):
             with _opened(path) as opened:
                 image = cv2.cvtColor(np.asarray(ImageOps.exif_transpose(opened).convert("RGB")), cv2.COLOR_RGB2BGR)
     if image is None:
         raise InputError(f"{path} is damaged and cannot be decoded.")
-    return image
+    return image if image.dtype == np.uint8 else depth.in_8_bits(image, depth.gain(image[::8, ::8]))
 
 
 def still(image: np.ndarray, name: str = "", time_s: float = 0, fix: Fix | None = None) -> Frame:

@@ -6,6 +6,8 @@ from pathlib import Path
 from tobaccostream.errors import InputError
 
 PICTURE_PIXELS = 160_000_000
+RASTER_PIXELS = 10_000_000_000  # 100 ha at 1 cm
+VRT_BYTES = 50_000_000
 PLANTS = 2_000_000
 TELEMETRY_BYTES = 200_000_000
 BOUNDARY_BYTES = 20_000_000
@@ -15,6 +17,12 @@ WORKERS = min(os.cpu_count() or 1, 4)  # pictures decoded at once; each holds me
 def require_picture(name: object, width: int, height: int) -> None:
     if width * height > PICTURE_PIXELS:
         raise InputError(f"{name} is {width}x{height}, over the limit of {PICTURE_PIXELS // 10**6} megapixels.")
+
+
+def require_raster(name: object, pixels: int) -> None:
+    if pixels > RASTER_PIXELS:
+        most = RASTER_PIXELS // 10**6
+        raise InputError(f"{name} has {pixels // 10**6:,} megapixels, over the limit of {most:,}. Count it in parts.")
 
 
 def require_size(path: Path, size: int, most: int) -> None:

@@ -1,0 +1,68 @@
+"""Which rasters are tiles of one orthomosaic, and which are other fields or other days."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+
+import cv2
+import numpy as np
+import shapely
+
+from tobaccostream import geometry
+from tobaccostream.geometry.neighbours import components
+from tobaccostream.sources.rasters.canvas import Canvas
+from tobaccostream.sources.rasters.raster import WGS84, Raster
+
+SAME_PLACE_M = 60  # as for flights
+METRES_PER_DEGREE = 111_000
+MOSTLY = 0.3  # of the smaller of two rasters: a wider overlap must show the same picture in both
+PATCH_M, PATCH_PX = 6, 64  # of ground that is compared, and the size that it is compared at
+ALIKE = 0.9  # the correlation of two copies of one picture; another day's light and growth give much less
+
+
+def mosaics(rasters: list[Raster]) -> list[list[Raster]]:
+    """Group the rasters that lie together. Those that show the same ground differently are never in one group."""
+    groups = [near for own in _by(rasters, lambda each: each.crs is None) for near in _near(own)]
+    for key in (lambda each: (each.path.parent, each.grid), lambda each: each.path):
+        groups = [part for group in groups for part in (_by(group, key) if _disagree(group) else [group])]
+    return groups
+
+
+def _by(rasters: list[Raster], key: Callable[[Raster], Hashable]) -> list[list[Raster]]:
+    groups = defaultdict(list)
+    for each in rasters:
+        groups[key(each)].append(each)
+    return list(groups.values())
+
+
+def _near(rasters: list[Raster]) -> list[list[Raster]]:
+    crs = WGS84 if rasters[0].crs else None
+    outlines = shapely.polygons([each.coordinates(geometry.corners(each.size), crs) for each in rasters])
+    pairs = shapely.STRtree(outlines).query(outlines, "dwithin", SAME_PLACE_M / (METRES_PER_DEGREE if crs else 1))
+    return _by(rasters, dict(zip(rasters, components(len(rasters), *pairs).tolist())).__getitem__)
+
+
+def _disagree(rasters: list[Raster]) -> bool:
+    if len(rasters) < 2:
+        return False
+    canvas = Canvas(rasters)
+    outlines = canvas.outlines
+    with canvas.reading():
+        for first, second in shapely.STRtree(outlines).query(outlines, "intersects").T:
+            shared = outlines[first].intersection(outlines[second]) if first < second else shapely.Polygon()
+            is_wide = shared.area > MOSTLY * min(outlines[first].area, outlines[second].area)
+            if is_wide and _differ(canvas, canvas.rasters[first], canvas.rasters[second], shared):
+                return True
+    return False
+
+
+def _differ(canvas: Canvas, first: Raster, second: Raster, shared: shapely.Geometry) -> bool:
+    middle, reach = shapely.get_coordinates(shared.centroid)[0], PATCH_M / 2 / canvas.pixel_m
+    left, top, right, bottom = np.r_[middle - reach, middle + reach].astype(int).tolist()
+    pieces = [canvas.read((left, top, right, bottom), each) for each in (first, second)]
+
+    def small(picture: np.ndarray) -> np.ndarray:
+        return cv2.resize(picture, (PATCH_PX, PATCH_PX), interpolation=cv2.INTER_AREA)
+
+    both = small(pieces[0].mask & pieces[1].mask) == 255
+    ours, theirs = (small(each.picture)[both].mean(1) for each in pieces)
+    return bool(both.sum() > PATCH_PX and ours.std() * theirs.std() and np.corrcoef(ours, theirs)[0, 1] < ALIKE)
