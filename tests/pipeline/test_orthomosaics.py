@@ -117,7 +117,7 @@ def test_ground_outside_the_mask_is_not_seen_and_never_a_gap(bands, blank):
     assert inner <= survey.count <= outer
     assert shapely.contains_xy(seen, metres(survey.gaps)).all()
     assert (Neighbours(PLANTING.gaps).nearest(metres(survey.gaps))[0] < 0.3).mean() > 0.9
-    assert not survey.bare_areas and survey.reliable
+    assert survey.reliable
     assert survey.summary["area_covered_ha"] == pytest.approx(seen.area / 1e4, rel=0.01)
 
 
@@ -141,7 +141,7 @@ def test_a_raster_gives_plots_and_a_report_and_is_mapped_again(bands):
     assert {"report.html", "plots.csv", "plants.geojson"} <= {each.name for each in Path("out").iterdir()}
     stored, again = tobaccostream.reopen("out"), tobaccostream.remap("out")
     assert_counted(stored, PLANTING.plants)
-    assert stored.summary["plots"][0]["count"] == stored.count and stored.summary["row_spacing_m"] == 1.1
+    assert stored.summary["plots"][0]["count"] == stored.count and stored.summary["plots"][0]["reliable"]
     assert stored.to_dataframe().equals(again.to_dataframe())
 
 

@@ -27,10 +27,11 @@ from tobaccostream.outputs.link_pictures import LinkPictures
 from tobaccostream.pipeline import surveying
 from tobaccostream.pipeline.advice import Advisor
 from tobaccostream.pipeline.files import Files
-from tobaccostream.pipeline.footage import open_footage
+from tobaccostream.pipeline.footage import listed, open_footage
 from tobaccostream.pipeline.live import Live
 from tobaccostream.pipeline.rasters import Rasters
 from tobaccostream.records import Evidence, Frame, Look, Run, Stated, Survey, Update
+from tobaccostream.support.storage import typed_path
 from tobaccostream.support.threads import threaded
 
 
@@ -45,6 +46,9 @@ class Counting:
         self.device_advice: str | None = None
         self._said = surveying.said_of_the_field(options)
         self.footage = open_footage(sources, options, self._stop)
+        self._paths = (
+            [] if isinstance(self.footage, Live) else [str(typed_path(each).resolve()) for each in listed(sources)]
+        )
         if "plots" in self._said and not self.footage.has_position:
             self.footage.close()
             raise InputError(
@@ -183,6 +187,7 @@ class Counting:
         seconds = {"total": time.perf_counter() - self._started, **self.seconds}
         run = Run(
             sources=self.footage.names,
+            paths=self._paths,
             complete=self.footage.complete and not interim,
             warnings=notes,
             doubts=doubts,

@@ -12,10 +12,14 @@ from tobaccostream.sources import addresses
 from tobaccostream.support.storage import typed_path
 
 
+def listed(sources: PathLike | Sequence[PathLike]) -> list[PathLike]:
+    return list(sources) if isinstance(sources, Sequence) and not isinstance(sources, str) else [sources]
+
+
 def open_footage(
     sources: PathLike | Sequence[PathLike], options: Options, stop: threading.Event
 ) -> Files | Rasters | Live:
-    named = list(sources) if isinstance(sources, Sequence) and not isinstance(sources, str) else [sources]
+    named = listed(sources)
     if not any(map(addresses.is_address, named)):
         if options.listen or options.record or options.duration:
             raise InputError("Listening, recording and a duration are for a live address, not for files.")
