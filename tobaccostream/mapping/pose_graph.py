@@ -5,7 +5,7 @@ import numpy as np
 from tobaccostream.support import linear
 
 GAUGE = 1e-7  # holds each stretch where it is, as its links alone do not
-ROBUST_ROUNDS = 4
+LENIENCE = (np.inf, 4, 2, 1, 1)  # at first every link counts in full, as the poses may stem from the wrong one
 
 
 def relaxed(
@@ -30,8 +30,8 @@ def relaxed(
     def miss() -> np.ndarray:
         return np.hypot(abs(turn_miss()) / 2, abs(place_miss() / factor[first]))
 
-    for _ in range(ROBUST_ROUNDS):
-        trust = weight / (1 + (miss() / tolerance) ** 2)
+    for lenience in LENIENCE:
+        trust = weight / (1 + (miss() / (lenience * tolerance)) ** 2)
         factor = factor * np.exp(_spread(first, second, trust, turn_miss(), len(pose)))
         place = place + _spread(first, second, trust, place_miss(), len(pose))
         if miss().max(initial=0) < tolerance:

@@ -26,6 +26,7 @@ class Poses:
 
 def fit(shots: Sequence[Shot], links: Sequence[Link], plant_px: np.ndarray) -> Poses:
     """`plant_px` is the usual width of a plant in each look."""
+    links = sorted(links, key=lambda link: link.second != link.first + 1)  # the surest lay the map out
     for refits_left in reversed(range(MOST_REFITS)):
         atlas = _replayed(shots, links)
         stretch = np.unique(atlas.rows["stretch"], return_inverse=True)[1]
