@@ -12,7 +12,7 @@ from tobaccostream.looks.following import Follower, Probe, keyed
 from tobaccostream.options import Options
 from tobaccostream.pipeline.rasters import Rasters
 from tobaccostream.records import Frame, Outage
-from tobaccostream.sources import finding, grouping
+from tobaccostream.sources import feed_recordings, finding, grouping
 from tobaccostream.sources.grouping import Found
 from tobaccostream.sources.photos import Photo, Photos
 from tobaccostream.sources.rasters.raster import Raster
@@ -103,8 +103,8 @@ class Files:
         return finding.left_out(self.unread)
 
     def outages(self) -> list[Outage]:
-        """Return the holes in the videos' time. Blank pictures are found by screening."""
-        return [hole for video in self.videos for hole in video.outages()]
+        """Return the holes in and between the videos. Blank pictures are found by screening."""
+        return [hole for video in self.videos for hole in video.outages()] + feed_recordings.breaks(self.videos)
 
     def telemetry(self) -> dict[str, np.ndarray]:
         return {video.name: video.telemetry[0].records for video in self.videos}

@@ -51,6 +51,11 @@ class Video:
     def damage(self) -> str | None:
         return self._timeline.damage
 
+    @property
+    def read_s(self) -> float | None:
+        """The time of the last picture read, if any has been."""
+        return self._timeline.seconds(self._timeline.stamps[-1]) if self._timeline.stamps else None
+
     def _open(self) -> Any:
         try:
             # An MP4's index says all that is needed, so FFmpeg is spared decoding a frame to find it out.
