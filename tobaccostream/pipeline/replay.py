@@ -3,7 +3,6 @@
 import bisect
 from collections.abc import Generator, Iterator
 from contextlib import closing
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,7 @@ from tobaccostream.looks import features
 from tobaccostream.outputs import overlay
 from tobaccostream.outputs.album import jpeg
 from tobaccostream.pipeline.files import Files
-from tobaccostream.records import Evidence, Frame, Labels, Look, Places, Size, Survey
+from tobaccostream.records import Frame, Labels, Look, Size, Survey, sighted
 from tobaccostream.sources.video import Video
 from tobaccostream.support import limits
 from tobaccostream.support.threads import mapped, threaded
@@ -42,7 +41,7 @@ def annotate(footage: Files, survey: Survey, folder: Path) -> Generator[None, No
     Yield after each picture.
     """
     assert survey.field_map.evidence is not None
-    looks, labels = survey.field_map.evidence.looks, _final_labels(survey.field_map.evidence, survey.plants)
+    looks, labels = survey.field_map.evidence.looks, list(_final_labels(survey))
     counts = np.cumsum([each.new.sum() for each in labels])
     mark = " (not reliable)" if "count" in survey.summary["unreliable_figures"] else ""
     by_source: dict[str, list[int]] = {}
@@ -72,12 +71,10 @@ def annotate(footage: Files, survey: Survey, folder: Path) -> Generator[None, No
         yield
 
 
-def _final_labels(evidence: Evidence, plants: Places) -> list[Labels]:
-    """Return the survey's plants that each look detected."""
-    counted, first_sight = np.isin(evidence.ids, plants.id), np.zeros(len(evidence.ids), bool)
-    first_sight[np.unique(evidence.ids, return_index=True)[1]] = True
-    runs = (slice(*ends) for ends in pairwise(evidence.starts))
-    return [
-        Labels(look.found.boxes, evidence.ids[own], first_sight[own])[counted[own]]
-        for look, own in zip(evidence.looks, runs)
-    ]
+def _final_labels(survey: Survey) -> Iterator[Labels]:
+    """Yield the survey's plants that each look detected."""
+    shown: set[int] = set()
+    for seen in sighted.by_look(survey.field_map, survey.plants):
+        ids = seen.id.tolist()
+        yield Labels(seen.box, seen.id, np.array([each not in shown for each in ids], bool))
+        shown.update(ids)
