@@ -7,21 +7,20 @@ print(survey.count, survey.reliable)
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 from typing import TYPE_CHECKING, Any
 
 from tobaccostream.errors import InputError
 from tobaccostream.options import Options, PathLike
 
 if TYPE_CHECKING:
+    from tobaccostream.pipeline.footage import Source
     from tobaccostream.records import Survey, Update
 
 __all__ = ["InputError", "count", "remap", "reopen", "stream"]
 
 
-def stream(
-    source: PathLike | Sequence[PathLike], out: PathLike | None = None, **options: Any
-) -> Generator[Update, None, None]:
+def stream(source: Source, out: PathLike | None = None, **options: Any) -> Generator[Update, None, None]:
     """Yield updates as the source is counted; the last has the survey. Files are written only if `out` is given.
 
     `options` are the fields of `tobaccostream.options.Options`. Unusable input raises InputError.
@@ -36,8 +35,8 @@ def stream(
     yield from counting.updates() if out is None else Job(counting, out).updates()
 
 
-def count(source: PathLike | Sequence[PathLike], out: PathLike | None = None, **options: Any) -> Survey:
-    """Count videos, photos, a folder or a live address, and return the survey. Arguments are those of `stream`."""
+def count(source: Source, out: PathLike | None = None, **options: Any) -> Survey:
+    """Count videos, photos, a folder, a live address or a BGR array. Arguments are those of `stream`."""
     survey = deque(stream(source, out, **options), maxlen=1)[0].survey
     assert survey is not None
     return survey

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from datetime import datetime
@@ -21,13 +21,13 @@ from tobaccostream.looks.following import Probe
 from tobaccostream.looks.screening import Screen, window
 from tobaccostream.mapping.mapper import Mapper
 from tobaccostream.mapping.stitcher import Stitcher
-from tobaccostream.options import Options, PathLike
+from tobaccostream.options import Options
 from tobaccostream.outputs.album import Album
 from tobaccostream.outputs.link_pictures import LinkPictures
 from tobaccostream.pipeline import surveying
 from tobaccostream.pipeline.advice import Advisor
 from tobaccostream.pipeline.files import Files
-from tobaccostream.pipeline.footage import listed, open_footage
+from tobaccostream.pipeline.footage import Source, listed, open_footage
 from tobaccostream.pipeline.live import Live
 from tobaccostream.pipeline.rasters import Rasters
 from tobaccostream.records import Evidence, Frame, Look, Run, Stated, Survey, Update
@@ -38,7 +38,7 @@ from tobaccostream.support.threads import threaded
 class Counting:
     """One count. Making it checks the input; `updates` runs it; `stop` ends it early from any thread."""
 
-    def __init__(self, sources: PathLike | Sequence[PathLike], options: Options) -> None:
+    def __init__(self, sources: Source, options: Options) -> None:
         self.options, self._started, self._stop = options, time.perf_counter(), threading.Event()
         self.weights = catalogue.locate(options.model)
         self._where = runtimes.check_device(options.device)

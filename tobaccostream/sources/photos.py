@@ -5,7 +5,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
@@ -42,6 +42,18 @@ class Photo:
     fix: Fix
     taken: datetime | None  # by the local clock
     band: bool = False  # one grey band of a multispectral camera
+    pixels: np.ndarray | None = field(default=None, compare=False, repr=False)  # of one that is in no file
+
+
+def held(pixels: np.ndarray) -> Photo:
+    """Take a picture that a program holds, as OpenCV has it."""
+    if pixels.dtype != np.uint8 or pixels.shape[2:] != (3,) or not pixels.size:
+        raise InputError(
+            "A picture must be an array of uint8 with the shape (height, width, 3), in BGR order, as cv2.imread"
+            f" gives it. This is {pixels.dtype} with the shape {pixels.shape}."
+        )
+    limits.require_picture("The picture", pixels.shape[1], len(pixels))
+    return Photo(Path("picture"), "picture", Fix(), None, pixels=np.array(pixels, order="C"))
 
 
 def describe(path: Path, name: str | None = None) -> Photo:
@@ -159,6 +171,7 @@ class Photos:
         start = self.photos[0].taken
         time_s = (photo.taken - start).total_seconds() if photo.taken and start else 0
         try:
-            return still(_decoded(photo.path), photo.name, time_s, photo.fix)
+            pixels = _decoded(photo.path) if photo.pixels is None else photo.pixels
+            return still(pixels, photo.name, time_s, photo.fix)
         except InputError:
             return None
