@@ -1,11 +1,18 @@
 """What a Python program gives and gets."""
 
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
+import supervision
 
 import tobaccostream
+from tests import rasters
 from tests.conftest import SAMPLE, ffmpeg
+from tobaccostream.agronomy import corrections
+from tobaccostream.agronomy.assessment import assess
+from tobaccostream.simulation import field
 
 
 def test_an_array_counts_as_its_file_does_and_is_left_as_it_was():
@@ -25,3 +32,55 @@ def test_an_array_counts_as_its_file_does_and_is_left_as_it_was():
 def test_what_is_no_picture_and_no_path_is_refused(source):
     with pytest.raises(tobaccostream.InputError, match="array"):
         tobaccostream.count(source)
+
+
+def boxes_by_plant(survey):
+    """Return each plant's boxes, by its ID, the source and the frame."""
+    return {
+        (plant_id, shot.source, shot.index): box
+        for shot, found in survey.detections()
+        for plant_id, box in zip(found.tracker_id.tolist(), found.xyxy)
+    }
+
+
+def assert_holds_the_table(survey):
+    boxes = boxes_by_plant(survey)
+    assert {plant_id for plant_id, *_ in boxes} == set(survey.plants.id.tolist())
+    for plant in survey:
+        centre = boxes[plant.id, plant.source, plant.frame].reshape(2, 2).mean(0)
+        assert centre == pytest.approx((plant.x_px, plant.y_px), abs=0.1)
+
+
+def test_each_look_gives_its_plants_to_supervision(counted):
+    survey, folder = counted
+    looks = list(survey.detections())
+    assert [shot for shot, _ in looks] == list(survey.field_map.shots)
+    assert sum(len(found) for _, found in looks) > 2 * survey.count
+    assert all(len(set(found.tracker_id)) == len(found) for _, found in looks)
+    assert_holds_the_table(survey)
+    assert boxes_by_plant(tobaccostream.reopen(folder)).keys() == boxes_by_plant(survey).keys()
+    shot, found = looks[len(looks) // 2]
+    blank = np.zeros((*shot.size[::-1], 3), np.uint8)
+    assert supervision.LabelAnnotator().annotate(supervision.BoxAnnotator().annotate(blank, found), found).any()
+
+
+def test_detections_follow_a_review(counted):
+    survey = counted[0]
+    rejected = assess(survey.field_map, corrections.rejecting(survey, survey.plants.id[0]), survey.gallery)
+    filled = assess(survey.field_map, corrections.filling(rejected, rejected.gaps.id[-1]), survey.gallery)
+    assert set(filled.plants.id) != set(survey.plants.id)
+    assert_holds_the_table(filled)
+
+
+def test_a_result_of_format_1_gives_each_plants_best_sighting():
+    survey = tobaccostream.reopen(Path(__file__).parent / "stored" / "result-1")
+    assert len(boxes_by_plant(survey)) == survey.count > 0
+    assert_holds_the_table(survey)
+
+
+def test_an_orthomosaics_detections_are_in_its_own_pixels():
+    bands = rasters.painted(field.plant((14, 6), seed=3))
+    survey = tobaccostream.count(rasters.write("field.tif", bands))
+    ((shot, found),) = survey.detections()
+    assert shot.size == bands.shape[:0:-1] and len(found) == survey.count > 50
+    assert_holds_the_table(survey)

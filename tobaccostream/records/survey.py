@@ -9,9 +9,12 @@ import numpy as np
 
 from tobaccostream.records.field_map import FieldMap
 from tobaccostream.records.listed import Listed, points
+from tobaccostream.records.pictures import Shot
+from tobaccostream.records.sighted import for_supervision
 
 if TYPE_CHECKING:
     import pandas
+    import supervision
 
 
 @dataclass(frozen=True)
@@ -108,6 +111,10 @@ class Survey:
 
         kinds = dict.fromkeys(("lat", "lon", "width_m"), "float64") | dict.fromkeys(("row", "place"), "Int64")
         return pandas.DataFrame(self._columns(getattr(self, table))).astype(kinds)
+
+    def detections(self) -> Iterator[tuple[Shot, "supervision.Detections"]]:
+        """Yield each look with the counted plants that it shows. `tracker_id` is the plant's ID."""
+        return for_supervision(self.field_map, self.plants)
 
     @property
     def __geo_interface__(self) -> dict[str, Any]:
