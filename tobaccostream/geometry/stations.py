@@ -21,6 +21,7 @@ class Stations:
 
     rows: np.ndarray
     barrel: float = 0
+    readout_s: float = 0  # of the shutter, from the top row to the bottom one
 
     @classmethod
     def of(cls, place: np.ndarray, axes: np.ndarray, plane: np.ndarray) -> "Stations":
@@ -36,7 +37,12 @@ class Stations:
         return Stations.of((self.place @ turn)[:, 0], self.axes @ turn, (self.plane.transpose(0, 2, 1) @ turn)[:, 0])
 
     def __getitem__(self, looks: np.ndarray | slice) -> "Stations":
-        return Stations(self.rows[looks], self.barrel)
+        return Stations(self.rows[looks], self.barrel, self.readout_s)
+
+    @property
+    def optics(self) -> np.ndarray:
+        """What all the cameras share."""
+        return np.array([self.barrel, self.readout_s])
 
     @property
     def place(self) -> np.ndarray:

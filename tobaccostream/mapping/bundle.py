@@ -7,6 +7,7 @@ import numpy as np
 
 from tobaccostream.geometry import camera
 from tobaccostream.geometry.stations import LOG_HEIGHT, PARAMETERS, Stations
+from tobaccostream.mapping import shutter
 from tobaccostream.mapping.habits import NUDGE, Habits
 from tobaccostream.mapping.settings import FIT
 from tobaccostream.records import Link, Shot
@@ -17,6 +18,7 @@ FIRST_DAMPING, DAMPING_STEP = 1e-5, 4  # once a step has failed
 LENIENCE = (6, 3, 1.5)  # the loss flattens later in the first rounds, while everything is still far off
 LEAST_CURVATURE = 1e4  # so that a look with no links is held too
 LARGEST_FACTOR = 1  # as a logarithm: of a tie's depth against its plane's, and of one step in a camera's height
+USUAL_OPTICS, OPTICS_SPREAD = np.transpose([FIT.barrel, FIT.readout_s])
 
 
 class _Ties:
@@ -33,12 +35,13 @@ class _Ties:
         for number, link in enumerate(links):
             both[number, : len(link.ties)], self.real[number, : len(link.ties)] = link.ties, True
         self.first, self.second = (camera.tangents(shots, self.ends[:, end, None], both[:, :, end]) for end in (0, 1))
+        self.drag = [shutter.drag(shots, links, self.ends[:, end], both[:, :, end]) for end in (0, 1)]
         self.second_squared = (self.second**2).sum(2, keepdims=True)
 
     def errors(self, first: Stations, second: Stations, relief: np.ndarray) -> np.ndarray:
         """Return each tie's miss in the second picture, and its height off each plane, in standard errors."""
-        points = first.place + first.to_ground(self.first) * np.exp(relief[..., None])
-        miss = second.sight(points)[0] - second.straightened(self.second)
+        points = first.place + first.to_ground(self.first - first.readout_s * self.drag[0]) * np.exp(relief[..., None])
+        miss = second.sight(points)[0] - second.straightened(self.second - second.readout_s * self.drag[1])
         # In the picture as taken: a lens that shrank everything would otherwise seem to fit best.
         miss /= 1 + 2 * second.barrel * self.second_squared
         off_plane = (points - second.place) @ second.plane - 1
@@ -51,7 +54,7 @@ def adjusted(
     """Return the fitted cameras, and each link's median miss in standard errors, by Levenberg-Marquardt."""
     ties, habits = _Ties(shots, links, plant_px, start), Habits(shots, stretch, start)
     stations, relief, damping = (
-        Stations(habits.upright(start).rows, FIT.barrel[0]),
+        Stations(habits.upright(start).rows, *USUAL_OPTICS),
         np.zeros(ties.real.shape),
         LEAST_DAMPING,
     )
@@ -59,7 +62,7 @@ def adjusted(
     def loss(stations: Stations, relief: np.ndarray, breach: float) -> float:
         of_ties = (_at(stations, ties.ends, partial(ties.errors, relief=relief))[ties.real] ** 2).sum(1)
         of_habits = _at(stations, habits.ends, habits.errors).ravel() ** 2
-        return breach**2 * np.log1p(np.r_[of_ties, of_habits] / breach**2).sum() + _lens_error(stations) ** 2
+        return breach**2 * np.log1p(np.r_[of_ties, of_habits] / breach**2).sum() + (_optics_errors(stations) ** 2).sum()
 
     for number in range(FIT.rounds):
         breach = FIT.breach * (LENIENCE[number] if number < len(LENIENCE) else 1)
@@ -79,19 +82,19 @@ def _at(stations: Stations, ends: np.ndarray, errors: Callable[[Stations, Statio
     return errors(stations[ends[:, 0]], stations[ends[:, 1]])
 
 
-def _lens_error(stations: Stations) -> float:
-    return (stations.barrel - FIT.barrel[0]) / FIT.barrel[1]
+def _optics_errors(stations: Stations) -> np.ndarray:
+    return (stations.optics - USUAL_OPTICS) / OPTICS_SPREAD
 
 
 def _linearised(
     stations: Stations, ends: np.ndarray, errors: Callable[[Stations, Stations], np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the errors, and on a new first axis their derivatives by both cameras' parameters and by the lens."""
+    """Return the errors, and on a new first axis their derivatives by both cameras' parameters and the optics'."""
     first, second = stations[ends[:, 0]], stations[ends[:, 1]]
-    nudges, lens = np.eye(PARAMETERS) * NUDGE, stations.barrel
-    nudged = [errors(Stations(first.rows + nudge, lens), second) for nudge in nudges]
-    nudged += [errors(first, Stations(second.rows + nudge, lens)) for nudge in nudges]
-    nudged.append(errors(Stations(first.rows, lens + NUDGE), Stations(second.rows, lens + NUDGE)))
+    nudges, optics = np.eye(PARAMETERS) * NUDGE, stations.optics
+    nudged = [errors(Stations(first.rows + nudge, *optics), second) for nudge in nudges]
+    nudged += [errors(first, Stations(second.rows + nudge, *optics)) for nudge in nudges]
+    nudged += [errors(Stations(first.rows, *each), Stations(second.rows, *each)) for each in optics + np.eye(2) * NUDGE]
     now = errors(first, second)
     return now, (np.array(nudged) - now) / NUDGE
 
@@ -116,26 +119,28 @@ def _step(
     ends = np.vstack([ties.ends, habits.ends])
     unknowns = np.c_[
         (ends[..., None] * PARAMETERS + np.arange(PARAMETERS)).reshape(len(ends), -1),
-        np.full(len(ends), stations.rows.size),
+        np.tile(stations.rows.size + np.arange(2), (len(ends), 1)),
     ]
     curvature, gradient = (np.concatenate(parts) for parts in zip(of_ties, of_habits))
     step = _solved(stations, unknowns, curvature, gradient, damping)
 
     relief = relief - relief_error - np.einsum("plt,lp->lt", relief_slopes, step[unknowns[: len(ties.ends)]])
-    change = step[:-1].reshape(-1, PARAMETERS)
+    change = step[:-2].reshape(-1, PARAMETERS)
     change[:, LOG_HEIGHT] = change[:, LOG_HEIGHT].clip(-LARGEST_FACTOR, LARGEST_FACTOR)
-    return Stations(stations.rows + change, stations.barrel + step[-1]), relief.clip(-LARGEST_FACTOR, LARGEST_FACTOR)
+    return Stations(stations.rows + change, *(stations.optics + step[-2:])), relief.clip(
+        -LARGEST_FACTOR, LARGEST_FACTOR
+    )
 
 
 def _solved(
     stations: Stations, unknowns: np.ndarray, curvature: np.ndarray, gradient: np.ndarray, damping: float
 ) -> np.ndarray:
-    """Return the step of every camera's parameters, and last of the lens. `unknowns` says whose each pair's are."""
+    """Return the step of every camera's parameters, and last of the optics. `unknowns` says whose each pair's are."""
     wanted = -np.bincount(unknowns.ravel(), gradient.ravel())
     own_curvature = np.bincount(unknowns.ravel(), curvature.diagonal(0, 1, 2).ravel())
     diagonal = damping * np.maximum(own_curvature, LEAST_CURVATURE)
-    wanted[-1] -= _lens_error(stations) / FIT.barrel[1]
-    diagonal[-1] += 1 / FIT.barrel[1] ** 2
+    wanted[-2:] -= _optics_errors(stations) / OPTICS_SPREAD
+    diagonal[-2:] += 1 / OPTICS_SPREAD**2
     places = np.broadcast_arrays(unknowns[:, :, None], unknowns[:, None])
     rows, columns = (np.r_[each.ravel(), np.arange(len(wanted))] for each in places)
     return linear.solve(rows, columns, np.r_[curvature.ravel(), diagonal], wanted)

@@ -39,6 +39,7 @@ class Fitting:
     level: tuple[float, float] = (0.015, 0.03)  # pilots fly level: the climb on the spot, and for each unit flown
     recorded_climb_m: float = 0.4  # unless the recorded height changed by this much
     barrel: tuple[float, float] = (0.02, 0.05)  # the lens's usual distortion, and its spread
+    readout_s: tuple[float, float] = (0, 0.02)  # of the shutter; it shows only where ground is flown both ways
     breach: float = 2.5  # errors from which the loss flattens
     settled: float = 0.01  # the fit stops when a round gains less than this share of the loss
     rounds: int = 14
