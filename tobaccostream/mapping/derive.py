@@ -106,7 +106,7 @@ def _per_look(
         return np.bincount(views.look, values, len(looks))
 
     hit, stations = views.confidence > 0, posed.stations
-    vouched = clear & views.tied & (plants.sightings[views.plant] - hit > 0)
+    vouched = clear & (plants.sightings[views.plant] - hit > 0)
     normal = (stations.axes @ stations.plane)[..., 0]
     return Views(
         to_map=stations.to_map() @ np.array([camera.rays(look.shot) for look in looks]),

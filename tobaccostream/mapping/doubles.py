@@ -4,6 +4,9 @@ Two neighbours are known to be two plants when some look is tied to both. Where 
 and no link verified that ground, or they meet along a seam that no link crosses, and may overlap unseen.
 """
 
+from collections.abc import Callable
+from functools import lru_cache
+
 import numpy as np
 
 from tobaccostream.geometry.neighbours import Neighbours
@@ -11,6 +14,8 @@ from tobaccostream.mapping.poses import Poses
 from tobaccostream.mapping.settings import DOUBT
 from tobaccostream.mapping.witnesses import Witnesses
 from tobaccostream.records import Places
+
+LONGEST_CHAIN = 40  # links; no longer one is trusted, and the search for one stays quick
 
 
 def possible(plants: Places, views: Witnesses, clear: np.ndarray, poses: Poses) -> np.ndarray:
@@ -34,12 +39,29 @@ def possible(plants: Places, views: Witnesses, clear: np.ndarray, poses: Poses) 
     strangers, untied = ~meet(views.tied, views.tied), ~views.tied & clear
     doubtful = (strangers & meet(untied, views.tied) & meet(views.tied, untied)).any(1)
 
-    # At the outline's inner corners, neighbours are often in different looks, but those are linked or nearly so.
-    linked: list[set[int]] = [{look} for look in range(looks)]
+    # Strangers along a seam could be one plant only if the chain of links between their looks can drift that far.
+    within, height = _reach(poses), poses.stations.height[:, 0]
+    for one, column in zip(*np.nonzero(strangers & ~doubtful[:, None])):
+        other = beside[one, column]
+        ours, theirs = plants.look[[one, other]].tolist()
+        needed = np.linalg.norm(plants.xy[one] - plants.xy[other]) / (DOUBT.drift * height[ours])
+        doubtful[one] |= theirs not in within(ours, min(int(needed), LONGEST_CHAIN))
+    return doubtful
+
+
+def _reach(poses: Poses) -> Callable[[int, int], set[int]]:
+    """Return a function that gives the looks within some number of links of a look."""
+    linked: list[set[int]] = [set() for _ in poses.stretch]
     for link in poses.links:
         linked[link.first].add(link.second)
         linked[link.second].add(link.first)
-    for one, column in zip(*np.nonzero(strangers & ~doubtful[:, None])):
-        ours, theirs = plants.look[one], plants.look[beside[one, column]]
-        doubtful[one] |= abs(ours - theirs) > DOUBT.driftless_looks and linked[ours].isdisjoint(linked[theirs])
-    return doubtful
+
+    @lru_cache(maxsize=64)
+    def within(look: int, links: int) -> set[int]:
+        reached, frontier = {look}, {look}
+        for _ in range(links):
+            frontier = {each for near in frontier for each in linked[near]} - reached
+            reached |= frontier
+        return reached
+
+    return within

@@ -12,6 +12,7 @@ from tobaccostream.geometry import coverage
 from tobaccostream.mapping import cameras
 from tobaccostream.mapping.settings import DOUBT
 from tobaccostream.records import FieldMap, Link, Mark, Outage, Places, Shot
+from tobaccostream.tracking.settings import CONFIRM
 
 log = logging.getLogger(__name__)
 Gap = tuple[Outage, int | None, int | None]  # with the looks before and after it
@@ -36,7 +37,8 @@ def marks(field_map: FieldMap, links: Sequence[Link], reported: Sequence[Outage]
     shots, stretch = field_map.shots, field_map.views.stretch
     if not len(field_map.plants):
         return ()
-    sound = np.flatnonzero(~glitches(shots, stretch) & (np.bincount(stretch)[stretch] > 1))
+    planted = np.isin(stretch, stretch[field_map.plants.look])
+    sound = np.flatnonzero(planted & ~glitches(shots, stretch) & ~_blind(field_map))
     lost: list[tuple[Outage, float]] = []
     outlines = cameras.footprints(field_map)
     footprints = shapely.convex_hull(shapely.multipoints(outlines))[sound]
@@ -60,6 +62,16 @@ def marks(field_map: FieldMap, links: Sequence[Link], reported: Sequence[Outage]
     )
 
 
+def _blind(field_map: FieldMap) -> np.ndarray:
+    """Return the looks that missed most of the known plants in view, and the runs of empty looks that they begin."""
+    views = field_map.views
+    witnessed = views.expected >= CONFIRM.least_witnesses
+    blind = witnessed & (views.found_again < DOUBT.blind_rate * views.expected)
+    in_the_dark = blind | (~witnessed & (np.bincount(field_map.plants.look, minlength=len(views)) == 0))
+    run = np.cumsum(np.r_[True, in_the_dark[1:] != in_the_dark[:-1]])
+    return np.isin(run, run[blind])
+
+
 def _told(outage: Outage) -> str:
     start, end = (
         f"{each // 60:.0f}:{each % 60:02.0f}"
@@ -72,11 +84,12 @@ def _told(outage: Outage) -> str:
 
 def _gaps(shots: Sequence[Shot], sound: np.ndarray, links: Sequence[Link], reported: Sequence[Outage]) -> Iterator[Gap]:
     """Yield each time without looks, with the looks before and after: those reported, and any that no link spans."""
-    linked = {(link.first, link.second) for link in links}
+    followed = {(link.first, link.second) for link in links if link.second == link.first + 1}
     by_source: dict[str, list[int]] = {}
     for look in sound.tolist():
         by_source.setdefault(shots[look].source, []).append(look)
     for source, own in by_source.items():
+        times = [shot.time_s for shot in shots if shot.source == source] if len(own) > 1 else []
         told = [outage for outage in reported if outage.source == source]
         for before, after in pairwise([None, *own, None]):
             start_s = -np.inf if before is None else shots[before].time_s
@@ -85,8 +98,12 @@ def _gaps(shots: Sequence[Shot], sound: np.ndarray, links: Sequence[Link], repor
             if within:
                 first_s, last_s = min(each.start_s for each in within), max(each.end_s for each in within)
                 yield replace(within[0], start_s=max(first_s, start_s), end_s=min(last_s, end_s)), before, after
-            elif before is not None and after is not None and not (after == before + 1 and (before, after) in linked):
-                yield Outage(source, start_s, end_s, "The picture could not be used"), before, after
+                continue
+            # With no word of an outage, the looks that lie between show that the camera flew on.
+            between = [time_s for time_s in times if start_s < time_s < end_s] if None in (before, after) else []
+            if between or (None not in (before, after) and (before, after) not in followed):
+                span = min(between) if before is None else start_s, max(between) if after is None else end_s
+                yield Outage(source, *span, "The picture could not be used"), before, after
 
 
 def _swept(field_map: FieldMap, outlines: np.ndarray, sound: np.ndarray, gap: Gap) -> shapely.Geometry:

@@ -83,10 +83,11 @@ class Lining:
 class Doubting:
     neighbours: int = 6  # of each plant, that some look must have seen together with it
     reach: float = 6  # plant widths, within which they are neighbours
-    driftless_looks: int = 8  # the map drifts by well under a plant's step along a chain this short
+    drift: float = 0.01  # the most that the map drifts with each link of a chain; a third of this is usual
     glitch_looks: int = 2  # a stretch this short, inside another, is broken video
     flattest_deg: float = 72  # from the ground's normal; beyond, one plant hides the next
     flat_looks: float = 0.25  # of the looks may have such plants, as when the camera tilts down at the start
+    blind_rate: float = 0.35  # a look that finds fewer of the known plants in view does not show its ground
     lost_share: float = 0.01  # of the count, that may stand on ground flown with no picture
     resting_s: float = 1  # with no new look for this long, the camera was not moving onto new ground
     endless_s: float = 3  # what an outage that never ended is taken to have lasted, at least

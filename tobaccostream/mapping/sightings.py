@@ -6,6 +6,7 @@ import numpy as np
 
 from tobaccostream.geometry import boxes, camera
 from tobaccostream.geometry.neighbours import Neighbours
+from tobaccostream.mapping import shutter
 from tobaccostream.mapping.poses import Poses
 from tobaccostream.mapping.settings import DOUBT, FIT
 from tobaccostream.records import Evidence, Table
@@ -40,7 +41,9 @@ def gather(evidence: Evidence, landmarks: list[Landmarks], poses: Poses) -> Sigh
     box = np.concatenate([each.found.boxes for each in looks])
     share = boxes.centres(box) / np.array([shot.size for shot in shots])[look]
     stations = poses.stations[look]
-    ray = stations.to_ground(camera.tangents(shots, look, boxes.centres(box))[:, None])[:, 0]
+    centres = boxes.centres(box)[:, None]
+    drag = stations.readout_s * shutter.drag(shots, poses.links, look, centres)
+    ray = stations.to_ground(camera.tangents(shots, look[:, None], centres) - drag)[:, 0]
     depth = (ray * stations.axes[:, 2]).sum(1)
     slant = depth * np.linalg.norm(stations.plane[..., 0], axis=1)  # by which the picture shortens the ground
     per_px = depth * np.sqrt(slant) / np.array([shot.focal_px for shot in shots])[look]

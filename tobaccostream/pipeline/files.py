@@ -9,6 +9,7 @@ import numpy as np
 
 from tobaccostream.errors import InputError
 from tobaccostream.looks.following import Follower, Probe, keyed
+from tobaccostream.looks.freezes import Freezes
 from tobaccostream.options import Options
 from tobaccostream.pipeline.rasters import Rasters
 from tobaccostream.records import Frame, Outage
@@ -65,6 +66,7 @@ class Files:
         self.few_pictures = not self.videos and len(recordings) < MISSION_PHOTOS
         self.has_position = any(len(finding.track(each)) for each in recordings)
         self._one_folder = len(paths) == 1
+        self._freezes = Freezes()
         self.frames, self._done_s, self._finished = 0, 0.0, False
         self._total_s = sum(each.duration_s for each in self.videos) + PHOTO_WORTH_S * len(self.photos.photos)
 
@@ -103,21 +105,19 @@ class Files:
         return finding.left_out(self.unread)
 
     def outages(self) -> list[Outage]:
-        """Return the holes in and between the videos. Blank pictures are found by screening."""
-        return [hole for video in self.videos for hole in video.outages()] + feed_recordings.breaks(self.videos)
+        """Return the holes in and between the videos, and their freezes. Blank pictures are found by screening."""
+        holes = [hole for video in self.videos for hole in video.outages()] + feed_recordings.breaks(self.videos)
+        return [*holes, *self._freezes.found, *self._freezes.unended]
 
     def telemetry(self) -> dict[str, np.ndarray]:
         return {video.name: video.telemetry[0].records for video in self.videos}
 
     def probes(self, cuda: bool) -> Iterator[Probe]:
         for video in self.videos:
-            start_s, start_frames = self._done_s, self.frames
             with closing(threaded(keyed(video.spans(cuda and video.duration_s > CARD_DECODES_S)), 1, "keys")) as spans:
-                for probe in Follower().through(spans):
-                    self._done_s, self.frames = start_s + probe.time_s, start_frames + probe.frame.shot.index + 1
-                    yield probe
-                    if self._stop.is_set():
-                        return
+                yield from self._freezes.thawed(self._counted_off(Follower().through(spans)))
+            if self._stop.is_set():
+                return
         if self.photos.photos:
             for frame in self.photos.frames():
                 self._done_s, self.frames = self._done_s + PHOTO_WORTH_S, self.frames + 1
@@ -125,6 +125,15 @@ class Files:
                 if self._stop.is_set():
                     return
         self._finished = True
+
+    def _counted_off(self, probes: Iterator[Probe]) -> Iterator[Probe]:
+        """Keep the progress through one video, until it ends or someone says stop."""
+        start_s, start_frames = self._done_s, self.frames
+        for probe in probes:
+            self._done_s, self.frames = start_s + probe.time_s, start_frames + probe.frame.shot.index + 1
+            yield probe
+            if self._stop.is_set():
+                return
 
     def close(self) -> None:
         """Files are opened only while they are read."""

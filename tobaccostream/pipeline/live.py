@@ -10,8 +10,9 @@ import numpy as np
 
 from tobaccostream.errors import InputError
 from tobaccostream.looks.following import Follower, Probe
+from tobaccostream.looks.freezes import Freezes
 from tobaccostream.options import Options
-from tobaccostream.pipeline.stillness import Freezes, Rests
+from tobaccostream.pipeline.stillness import Rests
 from tobaccostream.records import Frame, Outage
 from tobaccostream.sources import addresses
 from tobaccostream.sources.feed.backlog import SHED
@@ -139,8 +140,7 @@ class Live:
         try:
             # Each unbroken run is followed to its very last frame.
             for _, run in groupby(self._playback.frames(), key=lambda _: len(self._playback.breaks)):
-                yield from map(self._rests, map(self._freezes, follower.along(run)))
-                self._freezes.forget()
+                yield from self._freezes.thawed(map(self._rests, follower.along(run)))
         finally:
             timer.cancel()
             self.close()

@@ -51,7 +51,8 @@ def remap(path: PathLike, out: PathLike | None, options: Options) -> Survey:
     if not (evidence := before.evidence):
         raise InputError(f"{path} was counted before looks and links were kept. Count its footage again.")
     stated = Stated(options.height or evidence.stated.height_m, options.row_spacing or evidence.stated.row_spacing_m)
-    said = surveying.said_of_the_field(replace(options, row_spacing=stated.row_spacing_m))
+    plant_spacing = options.plant_spacing or (run.contract_m[1] if run.contract_m else None)
+    said = surveying.said_of_the_field(replace(options, row_spacing=stated.row_spacing_m, plant_spacing=plant_spacing))
     last_id = max([evidence.last_id, *(each["id"] for each in run.corrections)])
     after = derive(replace(evidence, stated=stated, last_id=last_id))
 
