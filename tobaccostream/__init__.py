@@ -29,14 +29,16 @@ def stream(source: Source, out: PathLike | None = None, **options: Any) -> Gener
     from tobaccostream.pipeline.job import Job
 
     chosen = Options(**options)
-    if out is None and (chosen.video or chosen.record or chosen.debug):
-        raise InputError("An annotated video, a recording or debugging needs `out`, the folder to write it in.")
+    if out is None and (chosen.video or chosen.mosaic or chosen.record or chosen.debug):
+        raise InputError(
+            "An annotated video, a mosaic, a recording or debugging needs `out`, the folder to write it in."
+        )
     counting = Counting(source, chosen)
     yield from counting.updates() if out is None else Job(counting, out).updates()
 
 
 def count(source: Source, out: PathLike | None = None, **options: Any) -> Survey:
-    """Count videos, photos, a folder, a live address or a BGR array. Arguments are those of `stream`."""
+    """Count videos, photos, a raster, a folder, a live address or a BGR array. Arguments are those of `stream`."""
     survey = deque(stream(source, out, **options), maxlen=1)[0].survey
     assert survey is not None
     return survey

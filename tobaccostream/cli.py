@@ -85,6 +85,7 @@ def _field_arguments(parser: argparse.ArgumentParser) -> None:
 def _count_arguments(parser: argparse.ArgumentParser, live: bool) -> None:
     parser.add_argument("--out", metavar="DIR", help="where to write (default: a new folder named after the source)")
     parser.add_argument("--video", action="store_true", help="also write the footage with boxes, IDs and the count")
+    parser.add_argument("--mosaic", action="store_true", help="also write mosaic.tif, a GeoTIFF of the ground")
     _field_arguments(parser)
     parser.add_argument("--debug", action="store_true", help="draw each link between two looks in debug/")
     _model_arguments(parser)
@@ -105,7 +106,10 @@ def parser_for(command: str) -> argparse.ArgumentParser:
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
         parser.add_argument(
-            "sources", metavar="SOURCE", nargs="+", help="videos, photos, a folder, rtsp://… or rtmp://…"
+            "sources",
+            metavar="SOURCE",
+            nargs="+",
+            help="videos, photos, an orthomosaic, a folder, rtsp://… or rtmp://…",
         )
         _count_arguments(parser, live=True)
         parser.add_argument("--version", action=_Version, nargs=0, help="print the version and exit")

@@ -62,7 +62,7 @@ class Counting:
         self._flown = datetime.now().astimezone() if isinstance(self.footage, Live) else self.footage.flown
         self.seconds: dict[str, float] = defaultdict(float)
         self.debug_folder: Path | None = None  # where to draw the links
-        self._screen = Screen()
+        self._screen, self._album = Screen(), Album()
 
     @property
     def looks(self) -> int:
@@ -79,6 +79,13 @@ class Counting:
         assert isinstance(self.footage, Files)
         return replay.annotate(self.footage, survey, folder)
 
+    def draw_mosaic(self, survey: Survey, folder: Path) -> Generator[float, None, None]:
+        """Write `mosaic.tif`, and yield the share that is done. The pictures last until `updates` is closed."""
+        from tobaccostream.outputs.mosaic import geotiff
+
+        if self.looks:
+            yield from geotiff.write(survey.field_map, self._album, folder)
+
     def stop(self) -> None:
         self._stop.set()
 
@@ -88,8 +95,12 @@ class Counting:
 
     def updates(self) -> Generator[Update, None, None]:
         """Yield after each look, and ten times a second between looks. The last update has the survey."""
+        with closing(self._album):
+            yield from self._updates(self._album)
+
+    def _updates(self, album: Album) -> Iterator[Update]:
         update, advisor = Update(0, 0, 0, ""), Advisor()
-        with closing(Album()) as album, closing(self.footage) as footage:
+        with closing(self.footage) as footage:
             drawn = None
             if self.debug_folder and isinstance(self.mapper, Mapper):
                 drawn = self.mapper.witness = LinkPictures(self.debug_folder, album, self.mapper.looks)

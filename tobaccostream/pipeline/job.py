@@ -87,7 +87,7 @@ class Job:
             self._save_failed = True
 
     def _finish(self, update: Update, survey: Survey) -> Iterator[Update]:
-        """Write the results, and then the annotated footage if it was asked for and nobody says stop."""
+        """Write the results, any mosaic, and the annotated footage if it was asked for and nobody says stop."""
         counting = self.counting
         try:
             try:
@@ -95,6 +95,9 @@ class Job:
             except PermissionError:  # an interim table is open in Excel
                 self.folder = new_folder(self.folder)
                 folder.write(survey, self.folder)
+            if counting.options.mosaic:
+                with closing(counting.draw_mosaic(survey, self.folder)) as shares:
+                    yield from (replace(update, survey=None, drawing=True, progress=share) for share in shares)
             if counting.options.video:
                 with closing(counting.annotate(survey, self.folder)) as drawn:
                     for number, _ in enumerate(drawn):
