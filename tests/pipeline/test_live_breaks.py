@@ -146,6 +146,20 @@ def test_dropped_packets_are_a_break_until_the_next_whole_picture(start, flight,
     assert breaks(running.ended()) == listed and spans(running) == [(1, whole_s)]
 
 
+@pytest.mark.parametrize("resumed_at", [211, 200], ids=["at a key frame", "between key frames"])
+def test_a_sender_whose_stamps_hide_what_it_dropped_is_marked(start, flight, counted, resumed_at):
+    sent = [tag._replace(time_s=number / 30) for number, tag in enumerate(flight[:32] + flight[resumed_at:])]
+    running = start()
+    with Sender(running.url) as sender:
+        sender.send(sent[:32])
+        wait_for(lambda: running.live.frames == 31)
+        running.live.receiver.clock.arrived -= 6  # as if it had been silent for that long
+        sender.send(sent[32:])
+    running.wait_until("finished")
+    survey = running.ended()
+    assert survey.count < 0.9 * counted[0].count and "from 0:01 to 0:0" in marks(survey)
+
+
 def test_pictures_skipped_before_encoding_cost_no_more_than_themselves(start):
     skipping = ["-vf", "select='not(between(n,31,59))'", "-vsync", "vfr", "-preset", "ultrafast", "-g", 999]
     sent = tags("-t", 3, "-i", SAMPLE, *skipping, "-c:v", "libx264")

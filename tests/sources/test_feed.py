@@ -95,8 +95,10 @@ def test_empty_units_are_left_out_wherever_they_stand(length_bytes):
         ([7, 7.1, 3, 7.3], [0, 0.1, 0.2, 0.3], [0, 0.1, 0.2, 0.3]),
         ([7, 7.1, 0, 0.1], [0, 0.1, 5.1, 5.2], [0, 0.1, 5.1, 5.2]),
         ([7, 7.1, None, 4e6], [0, 0.1, 0.2, 0.3], [0, 0.1, 0.2, 0.3]),
+        ([7, 7.1, 607.2, 607.3], [0, 0.1, 0.2, 0.3], [0, 0.1, 0.2, 0.3]),
+        ([7, 7.1, 607.2, 607.3], [0, 0.1, 600.2, 600.3], [0, 0.1, 600.2, 600.3]),
     ],
-    ids=["held up", "dropped", "backwards", "one stamp backwards", "restarted", "nonsense"],
+    ids=["held up", "dropped", "backwards", "one stamp backwards", "restarted", "nonsense", "set on", "long drop"],
 )
 def test_the_clock_keeps_the_time_of_the_flight(stamps, arrivals, times):
     clock, told = Clock(), []

@@ -49,6 +49,7 @@ def listener(spawn, *arguments):
         ("rtsp://me:p@ss/w#rd@10.0.0.2:8554/live/1", "rtsp://10.0.0.2:8554/live/1"),
         (' "RTSP://host/a?token=secret" ', "rtsp://host/a"),
         ("rtmp://host:1935/live/secret", "rtmp://host:1935/live"),
+        ("rtmp://host:1935/live/secret/", "rtmp://host:1935/live"),
     ],
 )
 def test_an_address_is_shown_without_its_secrets(text, shown):

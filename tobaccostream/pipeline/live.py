@@ -12,6 +12,7 @@ from tobaccostream.errors import InputError
 from tobaccostream.looks.following import Follower, Probe
 from tobaccostream.looks.freezes import Freezes
 from tobaccostream.options import Options
+from tobaccostream.pipeline.skips import Skips
 from tobaccostream.pipeline.stillness import Rests
 from tobaccostream.records import Frame, Outage
 from tobaccostream.sources import addresses
@@ -54,7 +55,7 @@ class Live:
         self.names, self.label = [self.address.shown], f"live-{time.strftime('%Y%m%d-%H%M%S')}"
         self.receiver = Receiver(Gate(self.address) if options.listen else Puller(self.address), stop)
         self._playback = Playback(self.receiver, self.address.shown)
-        self._freezes, self._rests = Freezes(), Rests()
+        self._freezes, self._rests, self._skips = Freezes(), Rests(), Skips(self.receiver.clock)
         self._stop, self._duration, self._started = stop, options.duration, time.monotonic()
 
     @property
@@ -92,7 +93,8 @@ class Live:
         if self.receiver.absent_at == -math.inf:
             notes.append(f"{JOINED_LATE}. Ground flown only before that is not counted.")
         breaks = [(each.start_s, each.end_s - each.start_s, each.cause) for each in self._breaks()]
-        breaks += [(each.before_s, each.lasted_s, "Pictures were held up") for each in self.receiver.clock.stalls]
+        for stall in self.receiver.clock.stalls[:]:
+            breaks.append((self._skips.flight_s(self._skips.span(stall)[0]), stall.lasted_s, "Pictures were held up"))
         # A server ends a flawless flight's feed in the same way, so only the map can tell whether that was a break.
         if listed := [_described(*each) for each in sorted(breaks) if each[2] != SERVER_ENDED]:
             notes.append(f"Breaks in the link: {'; '.join(listed)}.")
@@ -110,9 +112,9 @@ class Live:
         if self._playback.lost_start and not self._rests.at_start:
             outages.append(self._playback.lost_start)
         for stall in self.receiver.clock.stalls:
-            if not stall.made_up:
+            if self._skips.during(stall) or not stall.made_up:
                 cause = f"The feed stalled for {stall.lasted_s:.0f} s"
-                outages.append(Outage(self.address.shown, stall.before_s, stall.after_s, cause))
+                outages.append(self._skips.retimed(Outage(self.address.shown, *self._skips.span(stall), cause)))
         return sorted(outages, key=lambda each: each.start_s)
 
     def _breaks(self) -> list[Outage]:
@@ -124,7 +126,7 @@ class Live:
             breaks.append(last)
         elif newest and cause:
             breaks.append(Outage(self.address.shown, newest.shot.time_s, math.inf, cause))
-        return breaks
+        return list(map(self._skips.retimed, breaks))
 
     def telemetry(self) -> dict[str, np.ndarray]:
         return {}
@@ -140,7 +142,7 @@ class Live:
         try:
             # Each unbroken run is followed to its very last frame.
             for _, run in groupby(self._playback.frames(), key=lambda _: len(self._playback.breaks)):
-                yield from self._freezes.thawed(map(self._rests, follower.along(run)))
+                yield from map(self._skips, self._freezes.thawed(map(self._rests, follower.along(run))))
         finally:
             timer.cancel()
             self.close()

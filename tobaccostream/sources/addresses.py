@@ -38,7 +38,7 @@ class Address:
         user, _, password = (quote(unquote(each), safe="") for each in (parts[2] or "").partition(":"))
         self.full = f"{self.scheme}://{f'{user}:{password}@' if parts[2] else ''}{parts[3]}{parts[4]}"
         # An RTMP address ends in its stream key, which is its password.
-        path = self.path.rpartition("/")[0] if self.scheme.startswith("rtmp") else self.path
+        path = self.path.rstrip("/").rpartition("/")[0] if self.scheme.startswith("rtmp") else self.path
         self.shown = f"{self.scheme}://{parts[3]}{path}"
 
 

@@ -7,7 +7,7 @@ from statistics import median_low
 from tobaccostream.sources.feed.settings import SETTINGS
 
 FRAME_S = 1 / 30  # until the stamps say otherwise
-LONGEST_JUMP_S = 3600  # longer than a battery lasts: such a stamp is wrong
+AHEAD_S = 30  # no picture arrives before it is taken: a stamp that jumps this far past its arrival is wrong
 RECENT_PACKETS = 1800  # a minute: longer than a burst after a stall, and too short for two clocks to drift apart
 STEPS_IN_A_GAP = 3  # a feed with very few frames a second is not one break after another
 
@@ -21,6 +21,11 @@ class Stall:
     lasted_s: float
     lag_before_s: float
     made_up: bool = False
+
+    @property
+    def hidden_s(self) -> float:
+        """How much of it the stamps do not show."""
+        return self.lasted_s - (self.after_s - self.before_s)
 
 
 class Clock:
@@ -62,7 +67,7 @@ class Clock:
     def advance(self, stamp_s: float | None, arrived: float) -> float:
         """Take a link's next packet, and return the time since the one before."""
         silence_s = arrived - self.arrived
-        step_s = self._stated_step(stamp_s)
+        step_s = self._stated_step(stamp_s, arrived - self.due + AHEAD_S)
         if step_s is None:
             step_s = silence_s if silence_s > SETTINGS.silent_s else self._frame_s
         if silence_s - step_s > SETTINGS.silent_s:
@@ -73,9 +78,9 @@ class Clock:
             stall.made_up |= self._lags[-1] < stall.lag_before_s + SETTINGS.silent_s / 2
         return step_s
 
-    def _stated_step(self, stamp_s: float | None) -> float | None:
+    def _stated_step(self, stamp_s: float | None, longest_s: float) -> float | None:
         """Return the step that the stamps give, unless it cannot be true."""
-        if stamp_s is None or self._stamp_s is None or not 0 < stamp_s - self._stamp_s < LONGEST_JUMP_S:
+        if stamp_s is None or self._stamp_s is None or not 0 < stamp_s - self._stamp_s < longest_s:
             return None
         step_s = stamp_s - self._stamp_s
         if step_s > self.gap_s > abs(stamp_s - self._highest_stamp_s):

@@ -111,7 +111,8 @@ class Receiver:
         if link is self._link:
             step_s = self.clock.advance(stamp_s, arrived)
             has_hole = step_s > self.clock.gap_s
-            follows = not has_hole if units.follows is None else units.follows or step_s < SETTINGS.smear_s
+            is_brief = step_s < SETTINGS.smear_s and not self.clock.ended_in_stall
+            follows = not has_hole if units.follows is None else units.follows or is_brief
             cause = DROPPED if has_hole or not follows else None
         else:
             cause, follows = {State.WAITING: None, State.FINISHED: RESTARTED}.get(self.state, DOWN), False
