@@ -27,6 +27,7 @@ from tobaccostream.pipeline import batch, batch_plan
 from tobaccostream.simulation import camera, sample
 from tobaccostream.simulation.flight import HOME, METRES_PER_DEGREE
 from tobaccostream.sources import grouping
+from tobaccostream.support.storage import held
 
 
 def flight(name, east_m=0, minutes=0):
@@ -170,6 +171,13 @@ def test_a_result_holds_only_while_its_files_do(in_this_process, counted):
     assert not planned()[0].done
 
 
+def test_two_batches_cannot_share_a_folder(capsys):
+    """Each would take the other's result for its own, where their files have one name."""
+    flight("DJI_0001")
+    with held(Path("season-counts"), ""):
+        assert main(["batch", "season"]) == 2 and "being written by another run" in capsys.readouterr().err
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 @pytest.mark.parametrize("how", ["SIGKILL", "SIGINT"])
 def test_a_batch_that_is_killed_leaves_no_worker(spawn, how):
@@ -181,6 +189,7 @@ def test_a_batch_that_is_killed_leaves_no_worker(spawn, how):
         running.send_signal(signal.Signals[how])
         assert "Traceback" not in running.communicate(timeout=60)[1]  # a worker would hold the pipe open
         assert [each.name for each in Path("season-counts").iterdir() if each.is_dir()] == []
+        assert [row["notes"] for row in table()] == [batch.PENDING] * 2
     finally:
         for each in workers:
             with suppress(psutil.NoSuchProcess):

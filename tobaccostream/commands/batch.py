@@ -14,7 +14,7 @@ from tobaccostream.options import Options
 from tobaccostream.pipeline import batch, batch_plan, batch_tables
 from tobaccostream.pipeline.batch_tables import Row
 from tobaccostream.sources import grouping
-from tobaccostream.support.storage import typed_path
+from tobaccostream.support.storage import held, typed_path
 
 CORES_PER_SURVEY = 4
 
@@ -31,26 +31,27 @@ def run(arguments: Namespace) -> int:
     found = grouping.gather([folder])
     out = typed_path(arguments.out) if arguments.out else Path(f"{folder.resolve().name}-counts")
 
-    ended: list[batch.Outcome] = []
-
-    def tables() -> tuple[list[Row], list[Row]]:
-        return batch_tables.survey_rows(ended, found.unread), batch_tables.plot_rows(ended, stated.plots)
-
-    with _executor(arguments.scheduler, arguments.workers) as executor:
-        out.mkdir(parents=True, exist_ok=True)
+    with (
+        _executor(arguments.scheduler, arguments.workers) as executor,
+        held(out, "Wait for it to end, or give another folder."),
+    ):
         tasks = batch_plan.plan(folder, found, stated.plots, options, out)
         for number, task in enumerate(tasks, 1):
             print(f"Survey {number}: {task.title}{' (already counted)' if task.done else ''}", file=sys.stderr)
-        for outcome in batch.outcomes(tasks, executor, local=not arguments.scheduler):
-            ended.append(outcome)
-            with suppress(PermissionError):  # a table open in Excel must not end the batch; the last write reports it
-                batch_tables.write(*tables(), out)
-            print(f"{len(ended)} of {len(tasks)} done", file=sys.stderr, flush=True)
-    surveys, plots = tables()
-    if not plots and (out / "plots.csv").exists():  # an earlier run's, which these results may no longer bear out
-        (out / batch_plan.EARLIER).mkdir(exist_ok=True)
-        (out / "plots.csv").replace(out / batch_plan.EARLIER / "plots.csv")
-    batch_tables.write(surveys, plots, out)
+        # The tables list every survey from the start, so those that a stopped batch leaves are neither stale nor short.
+        known = {task.folder: batch.so_far(task) for task in tasks}
+
+        def write_tables() -> tuple[list[Row], list[Row]]:
+            return batch_tables.write(list(known.values()), found.unread, stated.plots, out)
+
+        with suppress(PermissionError):  # a table open in Excel must not end the batch; the last write reports it
+            write_tables()
+        for number, outcome in enumerate(batch.outcomes(tasks, executor, local=not arguments.scheduler), 1):
+            known[outcome.task.folder] = outcome
+            with suppress(PermissionError):
+                write_tables()
+            print(f"{number} of {len(tasks)} done", file=sys.stderr, flush=True)
+        surveys, plots = write_tables()
     print("\n".join([*map(_line, surveys), *stated.notes, *_about_plots(plots)]))
     print(
         f"The tables are {out / 'surveys.csv'} and {out / 'plots.csv'}"

@@ -21,12 +21,18 @@ from tobaccostream.pipeline.files import Files
 from tobaccostream.pipeline.job import Job
 from tobaccostream.pipeline.rasters import Rasters
 
+PENDING = "Not counted yet. If the batch was stopped, run it again."
+
 
 @dataclass(frozen=True)
 class Outcome:
     task: Task
     summary: dict[str, Any] | None
     failure: str | None = None
+
+
+def so_far(task: Task) -> Outcome:
+    return _stored(task) if task.done else Outcome(task, None, PENDING)
 
 
 def outcomes(tasks: list[Task], executor: Executor, local: bool) -> Iterator[Outcome]:

@@ -7,7 +7,8 @@ from typing import Any
 
 from tobaccostream.agronomy.boundary import Plot
 from tobaccostream.outputs import tables
-from tobaccostream.pipeline.batch import Outcome
+from tobaccostream.pipeline.batch import PENDING, Outcome
+from tobaccostream.pipeline.batch_plan import EARLIER
 from tobaccostream.sources import finding
 from tobaccostream.sources.finding import Unread
 from tobaccostream.support.storage import replacing
@@ -53,9 +54,9 @@ def plot_rows(outcomes: Sequence[Outcome], plots: Sequence[Plot]) -> list[Row]:
                 surveyed[row["plot_name"]].append(
                     row | {"flown_on": flown_on, "result_folder": outcome.task.folder.name}
                 )
-    rows = []
+    rows, unfinished = [], any(each.failure == PENDING for each in outcomes)
     for plot in plots:
-        best, *others = sorted(surveyed[plot.name], key=_shortfall) or [_not_surveyed(plot)]
+        best, *others = sorted(surveyed[plot.name], key=_shortfall) or [_not_surveyed(plot, unfinished)]
         rows.append(best | {"other_surveys": "; ".join(each["result_folder"] for each in others)})
     return rows
 
@@ -64,15 +65,24 @@ def _shortfall(row: Row) -> tuple[bool, float]:
     return (False, 0) if row["reliable"] else (True, round(row["missed_share"] or 0, 1))
 
 
-def _not_surveyed(plot: Plot) -> Row:
-    entry = {"name": plot.name, "attributes": plot.attributes, "reliable": False, "unreliable_because": [NOT_SURVEYED]}
+def _not_surveyed(plot: Plot, unfinished: bool) -> Row:
+    why = PENDING if unfinished else NOT_SURVEYED
+    entry = {"name": plot.name, "attributes": plot.attributes, "reliable": False, "unreliable_because": [why]}
     return tables.plot_rows({"plots": [entry], "flown_at": None})[0]
 
 
-def write(surveys: list[Row], plots: list[Row], out: Path) -> None:
+def write(
+    outcomes: Sequence[Outcome], unread: Sequence[Unread], boundary: Sequence[Plot], out: Path
+) -> tuple[list[Row], list[Row]]:
+    """Write the tables, and return the rows of each."""
+    surveys, plots = survey_rows(outcomes, unread), plot_rows(outcomes, boundary)
+    if not plots and (out / "plots.csv").exists():  # an earlier run's, which these results may no longer bear out
+        (out / EARLIER).mkdir(exist_ok=True)
+        (out / "plots.csv").replace(out / EARLIER / "plots.csv")
     figures = (*tables.PLOT_COLUMNS, *SOURCE_COLUMNS)
     attributes = dict.fromkeys(key for row in plots for key in row if key not in figures)
     for name, rows, header in (("surveys.csv", surveys, SURVEY_COLUMNS), ("plots.csv", plots, (*attributes, *figures))):
         if rows:
             with replacing(out / name) as partial:
                 partial.write_bytes(tables.records_as_csv(rows, header))
+    return surveys, plots

@@ -42,13 +42,20 @@ def new_folder(wanted: Path) -> Path:
 def claimed(folder: Path, remedy: str) -> Iterator[None]:
     """Make the folder if need be, and keep other runs out of it. Raise InputError if it is in use or holds files."""
     require_empty(folder, remedy)
+    with held(folder, remedy):
+        require_empty(folder, remedy)  # a run may have ended in the meantime
+        yield
+
+
+@contextmanager
+def held(folder: Path, remedy: str) -> Iterator[None]:
+    """Do as `claimed` does, for a folder that may hold files."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
         lock = _locked(folder)
     except (BlockingIOError, FileExistsError) as error:
         raise InputError(f"{folder} is being written by another run. {remedy}") from error
     try:
-        require_empty(folder, remedy)  # a run may have ended in the meantime
         yield
     finally:
         os.close(lock)
