@@ -7,7 +7,7 @@ print(survey.count, survey.reliable)
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from tobaccostream.errors import InputError
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from tobaccostream.pipeline.footage import Source
     from tobaccostream.records import Survey, Update
 
-__all__ = ["InputError", "count", "remap", "reopen", "stream"]
+__all__ = ["InputError", "audit", "count", "remap", "reopen", "stream"]
 
 
 def stream(source: Source, out: PathLike | None = None, **options: Any) -> Generator[Update, None, None]:
@@ -61,3 +61,15 @@ def remap(folder: PathLike, out: PathLike | None = None, **options: Any) -> Surv
     if unknown := options.keys() - set(stored.REMAP_OPTIONS):
         raise InputError(f"{', '.join(sorted(unknown))} cannot be changed without counting again.")
     return stored.remap(folder, out, Options(**options))
+
+
+def audit(
+    folder: PathLike, footage: PathLike | Sequence[PathLike] | None = None, seed: int | None = None, more: bool = False
+) -> Survey:
+    """Draw cells to check into the result's `audit` folder; once they are checked, put the estimate in its summary.
+
+    `footage` is where the footage is now, if it has moved. `more` draws further cells.
+    """
+    from tobaccostream.pipeline import auditing
+
+    return auditing.audit(folder, footage, seed, more)

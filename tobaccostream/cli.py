@@ -19,6 +19,7 @@ COMMANDS = {
     "dashboard": "watch, review and compare counts in a browser",
     "batch": "count every survey in a folder",
     "remap": "map a stored result again, without decoding",
+    "audit": "check random cells of a result, for a 95% interval",
     "telemetry": "print a DJI .SRT, video or photo's positions as CSV",
     "train": "train a model on labelled pictures",
     "evaluate": "score a model on labelled pictures",
@@ -137,6 +138,11 @@ def parser_for(command: str) -> argparse.ArgumentParser:
         add("result", help="a result folder")
         add("--out", metavar="DIR", help="where to write (default: a new folder beside it)")
         _field_arguments(parser)
+    elif command == "audit":
+        add("result", help="a result folder")
+        add("--footage", metavar="PATH", nargs="+", help="where the footage is now, if it has moved")
+        add("--seed", type=int, help="which draw (default: 0); the same seed repeats it")
+        add("--more", action="store_true", help="draw further cells, to narrow the interval")
     elif command == "telemetry":
         add("file")
     elif command == "train":

@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 
 from tobaccostream.agronomy import census, conditions, cover, figures, ground, listing, plot_checks, trust
+from tobaccostream.agronomy.audit import estimating
 from tobaccostream.agronomy.census import Census
 from tobaccostream.agronomy.layout import NOWHERE, Layout, lay_out
 from tobaccostream.agronomy.plot_checks import Checked
@@ -46,6 +47,7 @@ def describe(layout: Layout, run: Run, gallery: Gallery) -> Survey:
         parts, own_marks = _plots(layout, taken, run, checked, marks, gallery.cover)
     else:
         parts, own_marks = _blocks(layout, taken, run), _green_marks(taken, inside, taken.bare, gallery.cover, "")
+    own_marks += estimating.marks(run.audit.get("figures"), whole["count"])
     marks, notes = marks + own_marks, notes + [note for each in checked for note in each.notes]
     if whole["bare_places_in_doubt"] and whole["stand_percent"] - whole["stand_if_lost_percent"] >= WORTH_A_NOTE:
         notes.append(
@@ -66,6 +68,7 @@ def describe(layout: Layout, run: Run, gallery: Gallery) -> Survey:
         "count": whole["count"],
         "complete": run.complete,
         **trust.verdict(marks),
+        "audit": run.audit.get("figures"),
         "possible_doubles": field_map.possible_doubles,
         "stretches": trust.stretches(field_map),
         "warnings": [*(mark.reason for mark in marks), *notes, *([] if is_plant.any() else [NOTHING_FOUND])],
@@ -118,6 +121,8 @@ def _plots(
         is_own, bare = taken.spots.part == number, [each for each in taken.bare if each.area.part == number]
         own_marks = check.marks + _green_marks(taken, is_own, bare, seen, f" in {plot.name}")
         own = figures.of(layout, taken, is_own, bare, check.unseen, run.contract_m)
+        audited = run.audit.get("plots", {}).get(plot.name)
+        own_marks += estimating.marks(audited, own["count"], f" in {plot.name}")
         if own["stand_percent"] is None and own["count"] and not plot.is_farm:
             reason = f"The plants of {plot.name} show no rows, so its losses are not known."
             own_marks.append(Mark(f"{reason} If few are left, give the row and plant spacings.", ("stand",)))
@@ -127,6 +132,7 @@ def _plots(
             | listing.position(layout.field_map, middle)
             | own
             | check.facts
+            | {"audit": audited}
             | trust.verdict(shared + own_marks)
         )
         marks += [] if plot.is_farm and not own["count"] else own_marks  # its fields may be flown one at a time

@@ -15,7 +15,7 @@ PLOT_COLUMNS = (
     *("area_ha", "count", "missing_plants", "bare_places", "bare_ha", "stand_percent", "plants_per_ha", "reliable"),
     *("plot_name", "flown_on", "lat", "lon", "row_spacing_m", "plant_spacing_m"),
     *("contract_places", "contract_stand_percent", "plants_in_doubt", "green_places", "places_not_seen"),
-    *("headland_ha", "missed_share", "moved_m", "unreliable_because"),
+    *("headland_ha", "missed_share", "moved_m", "unreliable_because", "audit_estimate", "audit_low", "audit_high"),
 )
 BARE_COLUMNS = ("id", "plot", "kind", "places", "area_m2", "first_row", "last_row", "lat", "lon")
 
@@ -48,6 +48,7 @@ def plot_rows(summary: dict[str, Any]) -> list[dict[str, Any]]:
             "plot_name": plot["name"],
             "flown_on": summary["flown_at"] and summary["flown_at"][:10],
             "unreliable_because": " ".join(plot.get("unreliable_because", ())),
+            **{f"audit_{key}": value for key, value in (plot.get("audit") or {}).items()},
         }
         rows.append(own | {key: (plot | derived).get(key) for key in PLOT_COLUMNS})
     return rows

@@ -57,6 +57,8 @@ def facts(summary: dict[str, Any]) -> list[tuple[str, str]]:
         for label, key, text in lines
         if summary[key] is not None and (summary[key] or key not in SAID_IF_ANY)
     ]
+    if summary["audit"]:
+        known.insert(0, ("Audit", f"{audited(summary['audit'])} plants, at 95% confidence"))
     if headland := sum(plot["headland_ha"] or 0 for plot in summary["plots"]):
         known.append(("Headland", f"{headland:.3f} ha inside the boundary, not counted as a loss"))
     if moved := sorted({plot["moved_m"] for plot in summary["plots"]}):
@@ -67,6 +69,10 @@ def facts(summary: dict[str, Any]) -> list[tuple[str, str]]:
     if summary["corrections"]:
         known.append(("Corrected by hand", f"{len(summary['corrections'])} changes"))
     return known
+
+
+def audited(audit: dict[str, Any] | None) -> str:
+    return "{estimate:,} ({low:,} to {high:,})".format(**audit) if audit else "–"
 
 
 def _stand(summary: dict[str, Any]) -> str:
@@ -108,11 +114,18 @@ def correction(made: dict[str, Any]) -> str:
 
 def _part(part: dict[str, Any]) -> str:
     stand = "" if part["stand_percent"] is None else f", a stand of {part['stand_percent']}%"
-    return f"{part['count']:,} plants{stand}{'' if part.get('reliable', True) else ' (NOT RELIABLE)'}"
+    audit = f", audited at {audited(part['audit'])}" if part.get("audit") else ""
+    return f"{part['count']:,} plants{stand}{audit}{'' if part.get('reliable', True) else ' (NOT RELIABLE)'}"
 
 
 def model_error(summary: dict[str, Any]) -> str:
-    """Say how wrong the model was on real pictures that it never trained on."""
+    """Say what an audit found on this field, or else how wrong the model was on pictures that it never trained on."""
+    if summary["audit"]:
+        return (
+            "In {cells_checked:,} random cells of this field (seed {seed}) a checker found {plants_checked:,} plants."
+            " The count had {missed:,} too few in some and {extra:,} too many in others. So the ground seen holds"
+            " about {estimate:,}, and from {low:,} to {high:,} at 95% confidence.".format(**summary["audit"])
+        )
     trials = [
         "{set}: {relative_error:+.1%} ({missed} missed and {false} false of {plants})".format(**each)
         for each in summary["model"].get("unseen", [])
@@ -121,7 +134,7 @@ def model_error(summary: dict[str, Any]) -> str:
         return "This model's error on unseen pictures has not been recorded. Check the close-ups."
     return (
         f"The model's count error on real photos that it never trained on: {'; '.join(trials)}."
-        " It has not been measured on real drone video of tobacco."
+        " It has not been measured on real drone video of tobacco. `tobaccostream audit` measures it on this field."
     )
 
 

@@ -43,7 +43,7 @@ def correct(path: Path, survey: Survey, run: Run) -> Survey:
 
 def remap(path: PathLike, out: PathLike | None, options: Options) -> Survey:
     """Derive the map again from a result's evidence. Its IDs and corrections are kept, and so is all that was said
-    of the field, unless the options say otherwise."""
+    of the field, unless the options say otherwise. An audit was of the old map, and stays with it."""
     from tobaccostream.agronomy.assessment import assess
     from tobaccostream.mapping.derive import derive
 
@@ -58,7 +58,7 @@ def remap(path: PathLike, out: PathLike | None, options: Options) -> Survey:
 
     _, old, new = np.intersect1d(before.plants.id, after.plants.id, return_indices=True)
     guides = np.vstack([before.plants.xy[old], _corners(before)]), np.vstack([after.plants.xy[new], _corners(after)])
-    run = replace(run, corrections=[_moved(each, *guides) for each in run.corrections], **said)
+    run = replace(run, corrections=[_moved(each, *guides) for each in run.corrections], audit={}, **said)
     survey = assess(after, run, gallery.moved(geometry.fit_similarity(*guides)))
     if out is not None:
         require_empty(typed_path(out), "Earlier results are never overwritten: give another folder.")

@@ -1,0 +1,21 @@
+from argparse import Namespace
+
+from tobaccostream.outputs import audit_sheet, wording
+from tobaccostream.pipeline import auditing
+from tobaccostream.support.storage import typed_path
+
+
+def run(arguments: Namespace) -> int:
+    survey = auditing.audit(arguments.result, arguments.footage, arguments.seed, arguments.more)
+    record, sheet = survey.run.audit, typed_path(arguments.result) / audit_sheet.FOLDER / audit_sheet.NAME
+    if survey.summary["audit"]:
+        print(f"{wording.closing(survey.summary)}\n{wording.model_error(survey.summary)}")
+    if blank := record["checked"].count(None):
+        print(
+            f"{blank:,} of the {len(record['cells']):,} cells drawn with seed {record['seed']} are to be checked. In"
+            f" {sheet}, put under `checked` how many tobacco plants have their centre inside each picture's outline,"
+            " in order from cell 1. Then run this again."
+        )
+    elif record["cells"][-1]["next_priority"]:
+        print("For a narrower interval, draw further cells with --more.")
+    return 0

@@ -1,0 +1,116 @@
+"""An audit's `cells.csv`, written and read back as a spreadsheet saves it, and each cell's picture."""
+
+import codecs
+import csv
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import shapely
+
+from tobaccostream import geometry
+from tobaccostream.agronomy.audit.cells import Cells
+from tobaccostream.agronomy.audit.drawing import Drawn
+from tobaccostream.agronomy.audit.framing import Framed
+from tobaccostream.errors import InputError
+from tobaccostream.mapping import earth
+from tobaccostream.outputs import wording
+from tobaccostream.records import FieldMap
+from tobaccostream.records.listed import numbers
+
+FOLDER, NAME = "audit", "cells.csv"
+COLUMNS = ("cell", "source", "frame", "outline_px", "lat", "lon", "counted", "checked", "picture", "plot", "where")
+WHOLE_NUMBER = re.compile(r"([0-9]{1,4})([.,]0*)?")
+PICTURE_PX = 360
+CONTEXT = 1.7  # a picture's side, in lengths of its cell
+OUTSIDE = 0.55  # brightness of the ground round the cell
+LINE = (0, 230, 255)
+
+
+def row(number: int, drawn: Drawn, framed: Framed, cells: Cells, field_map: FieldMap) -> dict[str, Any]:
+    source, outline = field_map.shots[framed.look].source, framed.outline
+    if field_map.orthomosaic:
+        source, outline = _in_raster(field_map.orthomosaic.windows[framed.look].files, outline)
+    degrees = np.full(2, np.nan)
+    if field_map.views.placed[framed.look]:
+        degrees = earth.to_degrees(field_map, framed.xy[None])[0]
+    places = cells.places[framed.sites[framed.sites < len(cells.places)]]
+    places = places[places.row > 0]
+    return {
+        "cell": number,
+        "source": source,
+        "frame": field_map.shots[framed.look].index,
+        "outline_px": shapely.to_wkt(outline, rounding_precision=1),
+        **dict(zip(("lat", "lon"), numbers(degrees, 8))),
+        "counted": drawn.counted,
+        "picture": f"cell-{number:04}.jpg",
+        "plot": drawn.plot,
+        "where": "; ".join(wording.whereabouts(places[np.argsort(places.place)])),
+    }
+
+
+def _in_raster(files: Sequence[tuple[str, list[int], Any]], outline: shapely.Geometry) -> tuple[str, shapely.Geometry]:
+    """Return the file that holds most of a window's outline, and the outline in its pixels."""
+    moved = [shapely.transform(outline, lambda xy, to=to: geometry.project(np.array(to), xy)) for *_, to in files]
+    held = [each.intersection(shapely.box(0, 0, *size)).area for each, (_, size, _) in zip(moved, files)]
+    best = held.index(max(held))
+    return files[best][0], moved[best]
+
+
+def read(path: Path) -> dict[int, dict[str, Any]]:
+    """Return the rows by their cell, in whatever order and dialect they were saved. `checked` is a number or None."""
+    data = path.read_bytes()
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = data.decode("utf-16", "replace")
+    else:
+        text = data.decode("utf-8-sig", "replace")
+    lines = text.splitlines(keepends=True)
+    named = [{cell.strip('"\r\n ').casefold() for cell in re.split("[,;\t]", line)} for line in lines]
+    start = next((number for number, cells in enumerate(named) if {"cell", "checked"} <= cells), None)
+    if start is None:
+        raise InputError(f"{path} needs its columns `cell` and `checked`. Save it as CSV, with its first line.")
+    try:
+        header, *records = csv.reader(lines[start:], delimiter=max(",;\t", key=lines[start].count))
+    except csv.Error as error:
+        raise InputError(f"{path} cannot be read as CSV: {error}.") from error
+    header = [name.strip().casefold() if name.strip().casefold() in COLUMNS else name for name in header]
+    rows: dict[int, dict[str, Any]] = {}
+    for record in records:
+        given: dict[str, Any] = dict(zip(header, map(str.strip, record)))
+        if not given.get("cell"):
+            continue  # a blank line, or a total
+        cell = _whole(given["cell"], f"{path} has the cell")
+        for column in ("counted", "checked"):
+            said = given.get(column)
+            given[column] = _whole(said, f"In {path}, `{column}` of cell {cell} is") if said else None
+        if cell in rows:
+            raise InputError(f"{path} lists cell {cell} twice.")
+        rows[cell] = given
+    return rows
+
+
+def _whole(text: str, what: str) -> int:
+    if not (number := WHOLE_NUMBER.fullmatch(text)):
+        raise InputError(f"{what} {text[:30]!r}, which is not a whole number from 0 to 9999.")
+    return int(number[1])
+
+
+def picture(image: np.ndarray, outline: shapely.Geometry, number: int) -> np.ndarray:
+    """Return the cell, outlined on dimmed ground. What was counted is not drawn, so as not to lead the checker."""
+    bounds = np.reshape(outline.bounds, (2, 2))
+    zoom = PICTURE_PX / (CONTEXT * np.ptp(bounds, axis=0).max())
+    view = geometry.similarity(zoom, 0, PICTURE_PX / 2 - zoom * bounds.mean(0))
+    by_centres = geometry.similarity(shift=(-0.5, -0.5)) @ view @ geometry.similarity(shift=(0.5, 0.5))
+    shown = cv2.warpAffine(image, by_centres[:2], (PICTURE_PX,) * 2, flags=cv2.INTER_CUBIC)
+    rings = [
+        geometry.project(view, shapely.get_coordinates(part.exterior)).astype(np.int32)
+        for part in shapely.get_parts(outline)
+        if part.area
+    ]
+    inside = cv2.fillPoly(np.zeros(shown.shape[:2], np.uint8), rings, 1)
+    shown = cv2.copyTo(shown, inside, cv2.convertScaleAbs(shown, alpha=OUTSIDE))
+    cv2.polylines(shown, rings, True, LINE, 1, cv2.LINE_AA)
+    return cv2.putText(shown, str(number), (8, 28), cv2.FONT_HERSHEY_SIMPLEX, 0.9, (255, 255, 255), 2, cv2.LINE_AA)
