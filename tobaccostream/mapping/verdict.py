@@ -43,7 +43,8 @@ def accepted(xy: np.ndarray, diameter: np.ndarray, confidence: np.ndarray, view:
         return other & (abs(offset.real) < length) & (abs(offset.imag) < breadth + widening * abs(offset.real))
 
     lined, loosely = within(ROWS.line), within(ROWS.loose_line)
-    between = (loosely & (offset.real > 0)).any(1) & (loosely & (offset.real < 0)).any(1)
+    grown = loosely & (diameter[near] >= ROWS.runt * width[:, None])  # one weed does not vouch for the next
+    between = (grown & (offset.real > 0)).any(1) & (grown & (offset.real < 0)).any(1)
     crowded = (other & (abs(offset) < ROWS.crowding) & (confidence[near] > confidence[unsure, None])).any(1)
     # Past a row's end there is no empty place to vouch for something much smaller than the crop.
     runt = ~between & (diameter[unsure] < ROWS.runt * width)
