@@ -33,9 +33,7 @@ def _flight_doubts(field_map: FieldMap, run: Run) -> list[str]:
         reasons.append("The flight was not counted to its end.")
     if field_map.possible_doubles > max(DOUBLES_ALLOWED * len(plants), stretches(field_map) == 1):
         parts = stretches(field_map)
-        cause = (
-            f"The flight is in {parts} stretches that" if parts > 1 else "Some ground was flown twice, and the passes"
-        )
+        cause = f"The flight is in {parts} stretches that" if parts > 1 else "Some passes that meet or overlap"
         reasons.append(
             f"{cause} could not be tied together, so up to {field_map.possible_doubles:,} plants may be counted twice."
             " Fly with more overlap, and record without a break."
