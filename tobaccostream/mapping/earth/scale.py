@@ -1,6 +1,5 @@
 """Weigh all that says how long a map unit is. Each source is probably right within its error, and possibly far off."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,8 +15,7 @@ AGREEING = 2.5  # errors
 NEGLIGIBLE = 5  # a source with this many times the best one's error has no say, and is not named
 LEAST_PLANTS = 12  # to measure rows by
 ORDERLY = 0.6  # how well neighbours must agree on a direction for there to be rows
-TAILS = 8  # a source's error follows Student's t of this many degrees, as GPS has bad minutes
-_TAILED_PEAK = math.gamma((TAILS + 1) / 2) / math.gamma(TAILS / 2) / math.sqrt(TAILS * math.pi)
+TAILS = 8  # a track's error follows Student's t of this many degrees, as GPS has bad minutes
 STEP = 0.002  # between the scales that are tried, in their logarithm
 
 
@@ -126,7 +124,9 @@ def _belief(tried: np.ndarray, sources: list[Source], rows: float | None) -> np.
 
     def likelihood(source: Source) -> np.ndarray:
         off = tried - np.log(source.metres)
-        right = _TAILED_PEAK / source.error * (1 + (off / source.error) ** 2 / TAILS) ** (-(TAILS + 1) / 2)
+        squared = (off / source.error) ** 2
+        shape = (1 + squared / TAILS) ** (-(TAILS + 1) / 2) if source.name == TRACK else np.exp(-squared / 2)
+        right = shape / (shape.sum() * STEP)
         wrong = 1 / (np.pi * TRUST.blunder * (1 + (off / TRUST.blunder) ** 2))
         return source.trust * right + (1 - source.trust) * wrong
 
