@@ -80,7 +80,6 @@ def test_the_stated_errors_are_about_those_that_occur():
         ({"end_s": 17}, None),
         ({"speed": 2}, "2 times the speed"),
         ({"speed": 0.5}, "0.5 times the speed"),
-        ({"speed": 1.7}, "1.7 times the speed"),
     ],
 )
 @pytest.mark.parametrize("flight", [SURVEY, HILL], ids=["flat", "hill"])
@@ -100,7 +99,7 @@ def test_a_clip_from_the_middle_of_a_long_recording_is_found_if_its_path_is_like
 @pytest.mark.parametrize("edit", [{"start_s": 2}, {"end_s": 6}, {"speed": 2}, {"speed": 0.5}])
 def test_an_edited_straight_pass_cannot_be_matched_and_says_so(edit):
     field_map = placed(PASS, **edit)
-    assert marked(field_map) == {"metres", "position"} and "not as long as" in field_map.marks[0].reason
+    assert marked(field_map) == {"metres", "position"} and "do not cover the same flying" in field_map.marks[0].reason
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -120,6 +119,24 @@ def test_another_flights_telemetry_gives_no_reliable_metres_or_positions(other):
     assert field_map.scale_from is None or "metres" in marked(field_map)
     assert field_map.origin is None or "position" in marked(field_map)
     assert (field_map.notes or field_map.marks) and "count" not in marked(field_map)
+
+
+@pytest.mark.parametrize(("size", "speed"), [(0.83, 4), (0.8, 3.3), (1.15, 4), (1.2, 3.84), (0.9, 4.5), (1.1, 3)])
+@pytest.mark.parametrize("flight", [SURVEY, HILL], ids=["flat", "hill"])
+def test_another_survey_of_the_same_shape_is_not_taken_for_a_change_of_speed(flight, size, speed):
+    other = Flight(legs((0, 0), 3, 7 * size, 24 * size, 17), speed)
+    field_map = placed(flight, records=telemetry.records(other, CONSUMER))
+    assert field_map.scale_from is None or marked(field_map) >= {"metres", "position"}
+
+
+def test_a_speed_that_no_editor_offers_is_found_but_not_proven():
+    field_map = placed(SURVEY, speed=1.7)
+    assert abs(scale_error(field_map)) < 0.03 and marked(field_map) == {"metres", "position"}
+
+
+def test_a_zoom_that_may_hide_a_tilt_marks_the_positions():
+    field_map = placed(Flight(legs((18, 10), 3, 7, 24, 14, tilt_deg=20), 4, zoom=1.8, seed=1))
+    assert marked(field_map) == {"position"}
 
 
 def test_the_row_spacing_still_gives_metres_beside_another_flights_telemetry():
@@ -236,5 +253,5 @@ def test_photos_are_placed_by_their_own_tags():
 
 def test_each_decision_is_logged(caplog):
     with caplog.at_level(logging.INFO, "tobaccostream"):
-        placed(replace(SURVEY, take_off_m=-6), start_s=2)
+        placed(SURVEY, stated=Stated(height_m=33), start_s=2)
     assert all(words in caplog.text for words in ("costs", "the GPS track says", "(set aside)", "is placed within"))

@@ -36,7 +36,7 @@ def marks(parts: list[Stretch], scaled: list[Stretch], placed: list[Stretch]) ->
     if matters(unmatched := [part for part in scaled if part.unmatched]):
         metres = not all(part.scale and part.scale.vouched_for for part in unmatched)
         reason = (
-            f"{unmatched[0].unmatched[0]} is not as long as its telemetry, and the path flown is too plain to show"
+            f"{unmatched[0].unmatched[0]} and its telemetry do not cover the same flying, and the path cannot prove"
             " how they line up, or that they belong together. Count the video as the drone wrote it, with its own .SRT."
         )
         if figures := ("metres",) * metres + ("position",) * bool(placed):
@@ -96,7 +96,7 @@ def _no_metres(main: Stretch) -> str:
         return "Nothing gives a scale, so there are no metres. Give the flying height or the row spacing."
     if main.unmatched:
         return (
-            f"The telemetry of {main.unmatched[0]} is not as long as the video and gives no one scale, so there are no"
+            f"The telemetry of {main.unmatched[0]} does not line up with its pictures, so there are no"
             " metres. Check that the .SRT is this video's, or give the row spacing."
         )
     sources = [*main.scale.used, *main.scale.set_aside]

@@ -61,6 +61,8 @@ class Search:
     """For a video in its telemetry. Costs are in the units of chi-square: each 2 is a factor of e in the odds."""
 
     speeds: tuple[float, ...] = (1, 2, 0.5, 1.25, 1.5, 3, 4, 5, 8, 10, 0.25, 0.8)  # those that editors offer
+    speed_slack: float = 0.02  # by which the lengths may miss one of them
+    plain_speed: float = 1.8  # two flights of one shape seldom differ in length by this factor
     step_s: float = 0.2  # between the starts that are tried. The fit takes up what is left
     most_starts: int = 3000
     looks: int = 30  # to judge a story by

@@ -52,7 +52,7 @@ class Story:
     timing: Timing
     fit: Fit
     cuts: int  # ends at which the video and the telemetry part
-    height_agrees: bool
+    by_height: int  # 1 if the recorded height bears out the track's scale, -1 if it denies it, 0 if it cannot say
     odds: float  # its cost, apart from the misfit
 
 
@@ -66,13 +66,15 @@ def told(clip: Clip, timing: Timing) -> Story | None:
     times = timing.start_s + timing.speed * clip.stations.time_s
     heights_m = np.interp(times, clip.records[:, 0], clip.records[:, COLUMNS.index("height_m")])
     height = scale.by_height(scale.RECORDED, heights_m, clip.stations.height)
-    height_agrees = bool(height and height.error < LIMITS.confirming and height.agrees_with(metres, error))
+    by_height = 0
+    if height and height.error < LIMITS.confirming:
+        by_height = 1 if height.agrees_with(metres, error) else -1
 
     odds = SEARCH.cut * (cuts + (timing.start_s < 0)) + SEARCH.other_speed * (timing.speed != 1)
-    if not height_agrees:
+    if by_height < 1:
         odd = clip.rows and not clip.track.coarse and not scale.plausible(clip.rows * metres)
         odds += SEARCH.other_height + SEARCH.odd_scale * bool(odd)
-    return Story(timing, fit, cuts, height_agrees, odds)
+    return Story(timing, fit, cuts, by_height, odds)
 
 
 def ends_apart(clip: Clip, timing: Timing) -> bool:

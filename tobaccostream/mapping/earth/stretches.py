@@ -11,7 +11,7 @@ from tobaccostream.mapping.earth.fitting import Fit
 from tobaccostream.mapping.earth.recordings import Recordings
 from tobaccostream.mapping.earth.scale import Scale, Source
 from tobaccostream.mapping.earth.settings import ERRORS, LIMITS, TRUST
-from tobaccostream.mapping.earth.stations import spread_over
+from tobaccostream.mapping.earth.stations import Stations, spread_over
 from tobaccostream.records import FieldMap, Stated
 
 log = logging.getLogger(__name__)
@@ -70,14 +70,10 @@ def fitted(
     bends, misfit_m = _bent(factor * stations.under + shift, xy, _rounding_m(recordings, stations.clock))
     away = abs(plants.xy @ [1, 1j] - stations.under.mean()) if len(plants) else stations.height
     swing_m = min(metres * np.median(away), ERRORS.bending_m) * np.hypot(heading[1], weighed.worst / 2) / np.sqrt(2)
-    error_m = float(np.linalg.norm([shift_error_m, swing_m, misfit_m]))
+    errors_m = [shift_error_m, swing_m, misfit_m, _zoom_error_m(weighed, stations, field_map.views.down[looks])]
+    error_m = float(np.linalg.norm(errors_m))
     log.info(
-        "Stretch %d is placed within %.1f m: shift %.1f, swing %.1f, misfit %.1f",
-        number,
-        error_m,
-        shift_error_m,
-        swing_m,
-        misfit_m,
+        "Stretch %d is placed within %.1f m: shift %.1f, swing %.1f, misfit %.1f, zoom %.1f", number, error_m, *errors_m
     )
     if error_m > LIMITS.useless_position_m:
         return Stretch(looks, len(plants), rows, weighed, unplaced, unmatched=unmatched)
@@ -126,6 +122,14 @@ def _heading(fit: Fit, by_compass: np.ndarray) -> tuple[float, float] | None:
         return track, track_error
     share = track_error**2 / (track_error**2 + compass_error**2)
     return track + share * apart, compass_error * np.sqrt(share)
+
+
+def _zoom_error_m(weighed: Scale, stations: Stations, down: np.ndarray) -> float:
+    """A height that is too large may be a zoom, and then a tilted camera was further back than the map has it."""
+    heights = (each for each in weighed.set_aside if each.name == scale.RECORDED and each.error < LIMITS.confirming)
+    zoom = max([1, *(each.metres / weighed.metres for each in heights)])
+    ahead = (stations.height * stations.facing * down[:, 1] / down[:, 2]).mean()
+    return float(weighed.metres * abs(ahead) * (zoom**2 - 1) / 2)
 
 
 def _rounding_m(recordings: Recordings, clocks: np.ndarray) -> float:

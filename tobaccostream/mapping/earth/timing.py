@@ -70,13 +70,21 @@ def _apart_m(clip: Clip, first: Story, second: Story) -> float:
 def _coincidences(clip: Clip, story: Story) -> float:
     """Count what agrees that another flight's telemetry would match only by chance.
 
-    Without a turn nothing is proven. One turn is like any other, so only further ones count. A speed that was
-    chosen to make the ends meet uses up one of them, and one from a short list uses up half.
+    Without a turn nothing is proven. One turn is like any other, and so are the legs of most surveys, so all further
+    turns count as one. A height that plainly disagrees counts against.
     """
     covered = clip.stations[covered_looks(clip, story.timing)]
     turns = len(covered) and _turns(covered, SEARCH.shape_m / max(abs(story.fit.factor), 1e-9))
-    chosen = 0 if story.timing.speed == 1 else 0.5 if story.timing.speed in SEARCH.speeds else 1
-    return (2 - story.cuts) + story.height_agrees + (turns - 1) - chosen if turns else 0
+    return (2 - story.cuts) + story.by_height + (turns > 1) - _chosen(story.timing.speed) if turns else 0
+
+
+def _chosen(speed: float) -> float:
+    """Return how many coincidences a speed uses up. Some speed makes any two like surveys meet."""
+    if speed == 1:
+        return 0
+    if abs(np.divide(SEARCH.speeds[1:], speed) - 1).min() > SEARCH.speed_slack:
+        return np.inf
+    return 0.5 if abs(np.log(speed)) > np.log(SEARCH.plain_speed) else 1.5
 
 
 def _turns(stations: Stations, tolerance: float) -> int:
