@@ -24,7 +24,7 @@ COMMANDS = {
     "train": "train a model on labelled pictures",
     "evaluate": "score a model on labelled pictures",
     "explain": "draw where a model looks in a picture (Grad-CAM)",
-    "export": "write a model as ONNX",
+    "export": "write a model as ONNX, or a result as a YOLO dataset",
 }
 
 
@@ -156,10 +156,12 @@ def parser_for(command: str) -> argparse.ArgumentParser:
         add("--steps", type=int, help="a budget in batches of 16 crops, in place of minutes")
         add("--rate", type=float, help="the learning rate (default: 0.003 from scratch, 0.0006 to fine-tune)")
         add("--seed", type=int, default=0)
+        add("--classes", metavar="CLASS", nargs="+", help="the names or numbers that are tobacco, or all")
         add("--resume", action="store_true", help="go on with the stopped training in --out")
         _model_arguments(parser)
     elif command == "evaluate":
         add("data", help="a dataset YAML, or a folder of pictures and labels")
+        add("--classes", metavar="CLASS", nargs="+", help="the names or numbers that are tobacco, or all")
         add("--json", action="store_true", help="print one JSON object")
         add("--robustness", action="store_true", help="score again under glare, fog, rain, blur, tilt and more")
         _model_arguments(parser)
@@ -168,7 +170,10 @@ def parser_for(command: str) -> argparse.ArgumentParser:
         add("--out", metavar="FILE", help="(default: the picture's name with -gradcam.jpg)")
         _model_arguments(parser, device=False)
     elif command == "export":
-        add("--out", metavar="FILE", help="(default: the model's name with .onnx)")
+        add("result", nargs="?", help="a result folder, to write its pictures and boxes in place of a model")
+        add("--out", metavar="PATH", help="(default: the model's name with .onnx, or the result's with -labels)")
+        add("--pictures", metavar="N", type=int, default=8, help="of the result, spread over the field (default: 8)")
+        add("--footage", metavar="PATH", nargs="+", help="where the result's footage is now, if it has moved")
         _model_arguments(parser, device=False)
     return parser
 

@@ -9,13 +9,16 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 import tobaccostream
-from tests.conftest import SAMPLE
+from tests.conftest import SAMPLE, SAMPLE_PLANTS
+from tobaccostream.agronomy import corrections
 from tobaccostream.cli import main
 from tobaccostream.detection import catalogue
 from tobaccostream.errors import InputError
 from tobaccostream.geometry import boxes
+from tobaccostream.geometry.neighbours import Neighbours
+from tobaccostream.pipeline import stored
 from tobaccostream.records import Detections
-from tobaccostream.simulation import camera, field
+from tobaccostream.simulation import camera, field, sample
 from tobaccostream.simulation.flight import Flight, Waypoint
 from tobaccostream.training import datasets, metrics
 from tobaccostream.training.batches import Share, batches
@@ -96,6 +99,50 @@ def test_a_broken_dataset_names_the_file_before_training(pictures, capsys, name,
     assert main(["train", "data", "--out", "model"]) == 2 and not Path("model").exists()
     message = capsys.readouterr().err
     assert Path(name).name in message and cause in message
+
+
+@pytest.mark.parametrize("form", ["yolo", "voc", "coco"])
+def test_classes_are_picked_or_merged_by_name(pictures, form):
+    data, total = saved(pictures, form), sum(len(picture.boxes) for picture in pictures)
+    if form == "yolo":
+        Path("data/labels/0.txt").write_text("1" + Path("data/labels/0.txt").read_text()[1:])
+        Path("data/data.yaml").write_text("val: images\nnames: [T, Weed]")
+    elif form == "voc":
+        Path("data/images/0.xml").write_text(Path("data/images/0.xml").read_text().replace(">T<", ">Weed<", 1))
+    else:
+        table = coco(pictures) | {"categories": [{"id": 1, "name": "T"}, {"id": 2, "name": "Weed"}]}
+        table["annotations"][0]["category_id"] = 2
+        Path("data/images/_annotations.coco.json").write_text(json.dumps(table))
+    for picked, labels in ((["t"], total - 1), (["weed"], 1), (["T", "Weed"], total), (["all"], total)):
+        assert sum(len(picture.boxes) for picture in datasets.for_scoring(data, picked)) == labels
+    for picked, cause in ((None, "--classes"), (["T", "wed"], "no class 'wed'")):
+        with pytest.raises(InputError, match=cause):
+            datasets.for_scoring(data, picked)
+
+
+def test_a_training_that_makes_the_model_worse_keeps_the_old_one(pictures, counted, capsys):
+    assert main(["train", str(saved(pictures)), "--steps", "2", "--rate", "3", "--out", "model"]) == 0
+    said = capsys.readouterr().out
+    assert "(before: mAP50 0.9" in said and "no better" in said
+    assert tobaccostream.count(SAMPLE, model="model").count == pytest.approx(counted[0].count, abs=2)
+
+
+def test_a_result_is_exported_as_a_dataset_with_its_corrections_in_every_picture(counted):
+    folder = shutil.copytree(counted[1], Path("result"))
+    survey = stored.correct(folder, counted[0], corrections.filling(counted[0], counted[0].gaps.id[0]))
+    survey = stored.correct(folder, survey, corrections.rejecting(survey, survey.plants.id[100]))
+    assert main(["export", "result", "--pictures", "99"]) == 0 and main(["export", "result", "--out", "result"]) == 2
+    with pytest.raises(InputError, match="is a result"):
+        datasets.for_training(folder)
+    true_xy, tally = np.vstack([sample.planting().plants, sample.planting().gaps]), 0
+    for picture in datasets.for_scoring(Path("result-labels")):
+        frame = survey.field_map.shots[int(picture.name[-9:-4])].index
+        landed = sample.FLIGHT.to_ground(frame, boxes.centres(picture.boxes), sample.FLIGHT.canopy_m)
+        distance, nearest = (each[:, 0] for each in Neighbours(true_xy).nearest(landed))
+        assert np.mean(distance < 0.15) > 0.9
+        tally += np.bincount(nearest[distance < 0.15], minlength=len(true_xy))
+    assert (tally[:SAMPLE_PLANTS] == 0).sum() == 1 and (tally[SAMPLE_PLANTS:] > 0).sum() == 1
+    assert tally[SAMPLE_PLANTS:].max() > 1
 
 
 def test_pictures_without_any_labels_are_refused(pictures):

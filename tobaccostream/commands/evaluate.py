@@ -18,7 +18,7 @@ def run(arguments: Namespace) -> int:
     weights, (device, advice) = catalogue.locate(arguments.model), runtimes.choose_device(arguments.device)
     if advice:
         print(advice, file=sys.stderr)
-    pictures = datasets.for_scoring(typed_path(arguments.data))
+    pictures = datasets.for_scoring(typed_path(arguments.data), arguments.classes)
     print(f"Scoring {datasets.tally(pictures)}", file=sys.stderr)
     result = evaluation.evaluate(pictures, weights, device, arguments.robustness)
     print(json.dumps(result, indent=2) if arguments.json else _table(result))

@@ -17,7 +17,15 @@ def run(arguments: Namespace) -> int:
         raise InputError("--resume needs --out, the folder of the stopped training.")
     device, advice = runtimes.choose_device(arguments.device)
     folder = typed_path(arguments.out) if arguments.out else unused_folder(Path("trained-model"))
-    recipe = Recipe(arguments.arch, arguments.model, arguments.steps, arguments.minutes, arguments.seed, arguments.rate)
+    recipe = Recipe(
+        arguments.arch,
+        arguments.model,
+        arguments.steps,
+        arguments.minutes,
+        arguments.seed,
+        arguments.rate,
+        arguments.classes,
+    )
     state: dict[str, Any] = {}
     layout = "{desc} {percentage:3.0f}%|{bar}| {remaining} left"
     with tqdm(
@@ -32,6 +40,10 @@ def run(arguments: Namespace) -> int:
             bar.set_description_str(f"step {state['step']}, loss {state['loss']:.2f}", refresh=False)
             bar.update(state["progress"] - bar.n)
     if state.get("map50") is not None:
-        print("On the held-out pictures: mAP50 {map50:.3f}, count error {relative_error:+.1%}".format(**state))
+        scores = "mAP50 {map50:.3f}, count error {relative_error:+.1%}"
+        before = f" (before: {scores.format(**state['before'])})" if "before" in state else ""
+        print(f"On the held-out pictures: {scores.format(**state)}{before}")
+    if state.get("kept_old"):
+        print(f"That is no better, so {folder} holds the model as it was. Check the labels, add more, or train longer.")
     print(f"Count with it: tobaccostream VIDEO --model {folder}")
     return 0

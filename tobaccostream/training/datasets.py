@@ -3,6 +3,7 @@
 import csv
 import logging
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,9 @@ import numpy as np
 import yaml
 
 from tobaccostream.errors import InputError
+from tobaccostream.outputs import archive
 from tobaccostream.training.batches import Share
+from tobaccostream.training.classes import Classes
 from tobaccostream.training.labelled import Labelled
 from tobaccostream.training.labels import read_folder
 
@@ -30,25 +33,27 @@ class Dataset:
     synthetic: float
 
 
-def for_training(data: Path) -> Dataset:
+def for_training(data: Path, picked: Iterable[str] | None = None) -> Dataset:
     """Read the training pictures. Without a `val` set, a fifth of the source pictures is held out."""
     root, table = _describe(data)
+    classes = Classes(picked, table.get("names"))
     if "mixture" in table:
-        return _mixture(root, table)
-    pictures = _split(root, table, "train")
+        return _mixture(root, table, classes)
+    pictures = _split(root, table, "train", classes)
     _name_unlabelled(pictures, "taught")
     if table.get("val") and table["val"] != table.get("train"):
-        return Dataset([Share(pictures)], _scorable(_split(root, table, "val")), SYNTHETIC)
+        return Dataset([Share(pictures)], _scorable(_split(root, table, "val", classes)), SYNTHETIC)
     sources = sorted({_source(picture) for picture in pictures if len(picture.boxes)})
     held = set(np.random.default_rng(0).permutation(sources)[: round(len(sources) * HELD_OUT)])
     kept = [picture for picture in pictures if _source(picture) not in held]
     return Dataset([Share(kept)], [picture for picture in pictures if _source(picture) in held], SYNTHETIC)
 
 
-def for_scoring(data: Path) -> list[Labelled]:
+def for_scoring(data: Path, picked: Iterable[str] | None = None) -> list[Labelled]:
     """Read the `val` pictures, or all of a folder, with the tags that `conditions.csv` gives them."""
     root, table = _describe(data)
-    pictures = _split(root, table, "val")
+    classes = Classes(picked, table.get("names"))
+    pictures = _split(root, table, "val", classes)
     tags = _tags(root / "conditions.csv", pictures) if (root / "conditions.csv").exists() else {}
     return [replace(picture, tags=picture.tags | tags.get(picture.name, {})) for picture in _scorable(pictures)]
 
@@ -86,6 +91,10 @@ def _source(picture: Labelled) -> str:
 def _describe(data: Path) -> tuple[Path, dict[str, Any]]:
     if not data.exists():
         raise InputError(f"{data} does not exist.")
+    if (data / archive.NAME).exists():
+        raise InputError(
+            f"{data} is a result. Run `tobaccostream export` on it, correct the boxes, and give that folder."
+        )
     if data.is_dir():
         return _describe(data / "data.yaml") if (data / "data.yaml").exists() else (data, {"train": ".", "val": "."})
     try:
@@ -97,7 +106,7 @@ def _describe(data: Path) -> tuple[Path, dict[str, Any]]:
     return data.parent / str(table.get("path") or "").replace("\\", "/"), table
 
 
-def _split(root: Path, table: dict[str, Any], name: str) -> list[Labelled]:
+def _split(root: Path, table: dict[str, Any], name: str, classes: Classes) -> list[Labelled]:
     if not table.get(name):
         raise InputError(f"The dataset in {root} names no `{name}` folder.")
     pictures = []
@@ -106,21 +115,23 @@ def _split(root: Path, table: dict[str, Any], name: str) -> list[Labelled]:
         folder = root / entry if (root / entry).is_dir() else root / entry.removeprefix("../")  # as Roboflow writes it
         if not folder.is_dir():
             raise InputError(f"The `{name}` folder {root / entry} does not exist.")
-        pictures += read_folder(folder)
+        pictures += read_folder(folder, classes)
+    classes.require_all_met()
     if not any(len(picture.boxes) for picture in pictures):
         raise InputError(f"No labels were found for the pictures in {folder}, such as {Path(pictures[0].name).name}.")
     return pictures
 
 
-def _mixture(root: Path, table: dict[str, Any]) -> Dataset:
+def _mixture(root: Path, table: dict[str, Any], classes: Classes) -> Dataset:
     shares, held_out = [], []
     for entry in table["mixture"]:
-        pictures = read_folder(root / entry["images"])
+        pictures = read_folder(root / entry["images"], classes)
         held = {str(name) for name in entry.get("hold_out", [])}
         held_out += [picture for picture in pictures if Path(picture.name).stem in held and len(picture.boxes)]
         kept = [picture for picture in pictures if Path(picture.name).stem not in held]
         masks = [_masks(root, entry, picture) for picture in kept] if "cut_outs" in entry else []
         shares.append(Share(kept, entry["weight"], masks))
+    classes.require_all_met()
     return Dataset(shares, held_out, table.get("synthetic", SYNTHETIC))
 
 

@@ -11,6 +11,7 @@ from supervision.dataset.formats.yolo import yolo_annotations_to_detections
 from tobaccostream.errors import InputError
 from tobaccostream.geometry import boxes
 from tobaccostream.sources.photos import is_photo, read_pixels
+from tobaccostream.training.classes import HINT, Classes
 from tobaccostream.training.labelled import Labelled
 
 LABEL_FOLDERS = ("labels", "Annotations", "annotations")
@@ -18,20 +19,21 @@ IMAGE_FOLDERS = {"images", "JPEGImages"}
 SLACK = 0.02  # labelling tools let a box slip this far over the edge
 
 
-def read_folder(folder: Path) -> list[Labelled]:
+def read_folder(folder: Path, classes: Classes | None = None) -> list[Labelled]:
     """Return every picture under `folder`. One without a label file holds no plants."""
     paths = sorted(path for path in folder.rglob("*") if is_photo(path) and "plants" not in path.parts[-2:])
     if not paths:
         raise InputError(f"{folder} holds no pictures.")
-    coco = _coco(folder, paths)
-    classes: list[str] = []
+    classes = classes or Classes()
+    coco = _coco(folder, paths, classes)
+    names: list[str] = []
     pictures = []
     for path in paths:
         image = read_pixels(path)
         size = image.shape[1], image.shape[0]
         label = _label_file(path)
         try:
-            found = _read(label, size, classes) if label else coco.get(path.name, np.empty((0, 4)))
+            found = _read(label, size, names, classes) if label else coco.get(path.name, np.empty((0, 4)))
             _check(found, size)
         except (ValueError, IndexError, TypeError, AttributeError, ElementTree.ParseError) as error:
             raise InputError(f"{label or path}: {error}") from error
@@ -52,23 +54,27 @@ def _label_file(image: Path) -> Path | None:
     return next((choice for choice in choices if choice.is_file()), None)
 
 
-def _read(label: Path, size: tuple[int, int], classes: list[str]) -> np.ndarray:
+def _read(label: Path, size: tuple[int, int], names: list[str], classes: Classes) -> np.ndarray:
     if label.suffix.lower() == ".xml":
-        found, names = detections_from_xml_obj(ElementTree.parse(label).getroot(), list(classes), size)
-        classes[:] = names
-        if len({name.strip().casefold() for name in names}) > 1:
-            raise ValueError(f"there must be one class, but the labels have {', '.join(names)}.")
-        return found.xyxy
+        found, names[:] = detections_from_xml_obj(ElementTree.parse(label).getroot(), list(names), size)
+        if not classes.picked and len({name.strip().casefold() for name in names}) > 1:
+            raise ValueError(f"there must be one class, but the labels have {', '.join(names)}. {HINT}")
+        return _kept(found, names, classes)
     lines = [line for line in label.read_text(encoding="utf-8-sig").splitlines() if line.strip()]
     for line in lines:
         if len(line.split()) < 5:
             raise ValueError(f"{line[:60]!r} is not a class followed by four numbers with spaces between.")
-        if float(line.split()[0]) != 0:
-            raise ValueError(f"the class is {line.split()[0]}, but tobacco must be the only class, number 0.")
+        if float(line.split()[0]) != 0 and not classes.picked:
+            raise ValueError(f"the class is {line.split()[0]}, but tobacco must be the only class, number 0. {HINT}")
+    lines = [line for line in lines if classes.keeps(f"{float(line.split()[0]):g}")]
     return yolo_annotations_to_detections(lines, size, with_masks=False).xyxy
 
 
-def _coco(folder: Path, paths: list[Path]) -> dict[str, np.ndarray]:
+def _kept(found: supervision.Detections, names: list[str], classes: Classes) -> np.ndarray:
+    return found.xyxy[np.array([classes.keeps(names[int(row[3] or 0)]) for row in found], bool)]
+
+
+def _coco(folder: Path, paths: list[Path], classes: Classes) -> dict[str, np.ndarray]:
     found: dict[str, np.ndarray] = {}
     for table in sorted({*folder.rglob("*.json"), *folder.parent.glob("annotations/*.json")}):
         if b'"annotations"' not in table.read_bytes():
@@ -78,9 +84,9 @@ def _coco(folder: Path, paths: list[Path]) -> dict[str, np.ndarray]:
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(f"{table} is not a COCO label file: {error}") from error
         used = {dataset.classes[int(row[3] or 0)] for each in dataset.annotations.values() for row in each}
-        if len(used) > 1:
-            raise InputError(f"{table}: there must be one class, but the labels have {', '.join(sorted(used))}.")
-        found |= {Path(name).name: each.xyxy for name, each in dataset.annotations.items()}
+        if len(used) > 1 and not classes.picked:
+            raise InputError(f"{table}: there must be one class, but the labels have {', '.join(sorted(used))}. {HINT}")
+        found |= {Path(name).name: _kept(each, dataset.classes, classes) for name, each in dataset.annotations.items()}
     return found
 
 

@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 RATE, FINE_TUNING_RATE = 3e-3, 6e-4
 REPORTS = 8  # times that the model is saved and scored on the held-out pictures
 CHECKPOINT_S = 60
+LEAST_JUDGED = 30  # held-out labels; on fewer, which of two models is the better is luck
 CHECKPOINT, RECORD, MODEL = "checkpoint.safetensors", "training.json", "model.safetensors"
 
 
@@ -34,6 +35,7 @@ class Recipe:
     minutes: float = 10
     seed: int = 0
     rate: float | None = None
+    classes: list[str] | None = None  # those of the labels that are tobacco
 
 
 def train(
@@ -56,7 +58,7 @@ def train(
     network = (
         weights.build(recipe.architecture) if recipe.architecture else weights.load(catalogue.locate(recipe.model))
     )
-    dataset = datasets.for_training(data)
+    dataset = datasets.for_training(data, recipe.classes)
     pictures = [picture for share in dataset.shares for picture in share.pictures]
     say(f"Training on {datasets.tally(pictures)}, and holding out {datasets.tally(dataset.held_out)}")
     fitter = Fitter(
@@ -84,8 +86,9 @@ def train(
         if fitter.progress >= min((len(history) + 1) / reports, 1):
             weights.save(fitter.average, folder / MODEL, steps=fitter.step, seed=recipe.seed)
             if dataset.held_out:
-                scores = evaluation.evaluate(dataset.held_out, folder / MODEL, device)
-                state |= {key: scores[key] for key in ("precision", "recall", "map50", "map50_95", "relative_error")}
+                state |= _scores(dataset, folder / MODEL, device)
+            if dataset.held_out and fitter.progress >= 1 and not recipe.architecture:
+                state |= _against(catalogue.locate(recipe.model), state, dataset, folder / MODEL, device)
             history.append(state)
             plots.curves(history, folder / "curves.png")
         if time.monotonic() - saved_at > CHECKPOINT_S or (history and history[-1] is state):
@@ -93,3 +96,20 @@ def train(
             saved_at = time.monotonic()
         yield state
     (folder / CHECKPOINT).unlink()
+
+
+def _scores(dataset: datasets.Dataset, model: Path, device: str) -> dict[str, Any]:
+    scores = evaluation.evaluate(dataset.held_out, model, device)
+    return {key: scores[key] for key in ("precision", "recall", "map50", "map50_95", "relative_error")}
+
+
+def _against(old: Path, after: dict[str, Any], dataset: datasets.Dataset, new: Path, device: str) -> dict[str, Any]:
+    """Score the model that was fine-tuned, and put it in the new one's place if that is better in nothing."""
+    before = _scores(dataset, old, device)
+    kept_old = sum(len(picture.boxes) for picture in dataset.held_out) >= LEAST_JUDGED and not (
+        any((after[key] or 0) > (before[key] or 0) for key in ("map50", "map50_95"))
+        or abs(after["relative_error"]) < abs(before["relative_error"])
+    )
+    if kept_old:
+        weights.save(weights.load(old), new, steps=0)
+    return {"before": before, "kept_old": kept_old}
