@@ -117,6 +117,7 @@ def test_a_sender_that_vanishes_leaves_a_break_to_the_end(start, flight):
     survey = running.ended()
     assert breaks(survey) == "Breaks in the link: to the end from 0:02 (the link was lost)."
     assert spans(running) == [(2, math.inf)] and "The link was lost from 0:02 on." in marks(survey)
+    assert "The link was lost from 0:02 on." in marks(tobaccostream.count("out/recording-001.ts"))
 
 
 @pytest.mark.parametrize("flown_again", [True, False])

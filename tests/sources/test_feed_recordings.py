@@ -1,9 +1,12 @@
 """A live count's recordings, counted again."""
 
+from pathlib import Path
+
 import pytest
 
 import tobaccostream
 from tests.conftest import SAMPLE, ffmpeg
+from tobaccostream.sources import feed_recordings
 
 
 def recounted(*spans):
@@ -22,3 +25,11 @@ def test_ground_lost_between_two_recordings_marks_the_count(counted):
 def test_a_break_that_was_flown_again_marks_nothing(counted):
     survey = recounted((0, 4), (2, 10))
     assert survey.count == pytest.approx(counted[0].count, rel=0.01) and survey.reliable
+
+
+def test_a_late_join_is_marked_again_though_its_first_pictures_are_not_whole():
+    path = Path("recording-001.ts")
+    ffmpeg("-i", SAMPLE, "-ss", 1.05, "-to", 3, "-c", "copy", "-copyinkf", path)
+    feed_recordings.note_loss(path, feed_recordings.BEFORE, "It joined late")
+    survey = tobaccostream.count(path)
+    assert survey.complete and survey.summary["unreliable_because"][0].startswith("It joined late.")

@@ -57,7 +57,8 @@ def test_an_address_is_shown_without_its_secrets(text, shown):
 
 
 def test_a_password_is_in_no_error(capsys):
-    for arguments in (["http://me:secret@127.0.0.1/a"], ["rtsp://me:secret@:x/a"], ["sample", "rtsp://me:secret@a/b"]):
+    mistyped = "http://me:secret@127.0.0.1/a", "rtsp://me:secret@:x/a", "rtsp:/me:secret@127.0.0.1/a"
+    for arguments in (*([each] for each in mistyped), ["sample", "rtsp://me:secret@a/b"]):
         assert main(arguments) == 2 and "secret" not in capsys.readouterr().err
 
 

@@ -15,7 +15,7 @@ from tobaccostream.options import Options
 from tobaccostream.pipeline.skips import Skips
 from tobaccostream.pipeline.stillness import Rests
 from tobaccostream.records import Frame, Outage
-from tobaccostream.sources import addresses
+from tobaccostream.sources import addresses, feed_recordings
 from tobaccostream.sources.feed.backlog import SHED
 from tobaccostream.sources.feed.gate import Gate
 from tobaccostream.sources.feed.playback import JOINED_LATE, Playback
@@ -146,11 +146,21 @@ class Live:
         finally:
             timer.cancel()
             self.close()
+        self._note_losses()
         source = self.receiver.source
         if self.receiver.failure:
             raise self.receiver.failure
         if not self.frames and isinstance(source, Puller) and source.problem:
             raise InputError(source.problem)
+
+    def _note_losses(self) -> None:
+        """Let the recording be marked as the count is, where the feed began late or broke off."""
+        if recorders := self.receiver.recorders:
+            for outage in self.outages():
+                if outage.cause == JOINED_LATE:
+                    feed_recordings.note_loss(recorders[0].path, feed_recordings.BEFORE, outage.cause)
+                elif outage.cause in (VANISHED, SERVER_ENDED):
+                    feed_recordings.note_loss(recorders[-1].path, feed_recordings.AFTER, outage.cause)
 
     def close(self) -> None:
         self.receiver.close()

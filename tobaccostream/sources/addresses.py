@@ -11,7 +11,8 @@ _ADDRESS = re.compile(r"\s*\"?([a-z][a-z0-9+]+)://(?:(.*)@)?([^/?#\"\s]*)([^\"]*
 
 
 def is_address(text: object) -> bool:
-    return isinstance(text, str) and bool(re.match(r"\s*\"?[a-zA-Z][a-zA-Z0-9+]+://", text))
+    """One that has lost a slash, as in a `Path`, is an address too: as a missing file, its password would be shown."""
+    return bool(re.match(r"\s*\"?([a-z][a-z0-9+]+://|rt[sm]ps?:)", str(text), re.IGNORECASE))
 
 
 def without_secrets(text: str) -> str:

@@ -52,9 +52,10 @@ class Video:
         return self._timeline.damage
 
     @property
-    def read_s(self) -> float | None:
-        """The time of the last picture read, if any has been."""
-        return self._timeline.seconds(self._timeline.stamps[-1]) if self._timeline.stamps else None
+    def shown_s(self) -> tuple[float, float] | None:
+        """The times of the first whole picture and of the last one read, if there has been any."""
+        first_s, stamps = self._timeline.first_whole_s, self._timeline.stamps
+        return (first_s, self._timeline.seconds(stamps[-1])) if np.isfinite(first_s) and stamps else None
 
     def _open(self) -> Any:
         try:

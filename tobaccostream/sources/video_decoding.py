@@ -1,6 +1,7 @@
 """Decode the runs of a video file: a key frame alone, or a walk through the run."""
 
 import bisect
+import math
 import threading
 from collections import deque
 from collections.abc import Iterator
@@ -28,6 +29,7 @@ class Timeline:
     tick: float  # seconds in a unit of its time stamps
     stamps: list[int] = field(default_factory=list)  # of its pictures, in order
     joined_at: int | None = None  # the first packet's stamp, if that is between key frames, as in a feed's recording
+    first_whole_s: float = math.inf
     damage: str | None = None
 
     def seconds(self, stamp: int) -> float:
@@ -158,6 +160,7 @@ class Reader:
     def _frame(self, picture: av.VideoFrame, decoder: Any) -> Frame:
         stamp = picture.pts or 0
         index, time_s = bisect.bisect_left(self.timeline.stamps, stamp), self.timeline.seconds(stamp)
+        self.timeline.first_whole_s = min(self.timeline.first_whole_s, time_s)
         turns, mirrored = self.orientation or (0, False)
         # What the file states at its start does not hold for a part of another size that was joined on.
         as_stated = (picture.width, picture.height) == self.timeline.size
