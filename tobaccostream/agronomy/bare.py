@@ -66,7 +66,7 @@ def among_rows(crop: Crop, seen: shapely.Geometry) -> list[tuple[shapely.Geometr
     unplanted = regions.without_slivers(regions.less(regions.union([spanned, filled]), crop.planted), NARROWEST * apart)
     areas, places = [], Neighbours(crop.rows.xy[~crop.rows.empty])
     blocks = regions.parts(filled)
-    for area in regions.parts(regions.union([unplanted, crop.breaks])):
+    for area in regions.parts(regions.overlap(regions.union([unplanted, crop.breaks]), seen)):
         if not _is_large(area, crop, place):
             continue
         if filled.contains(area.representative_point()):
