@@ -38,7 +38,7 @@ def test_the_stand_and_the_count_wherever_the_boundary_lies(loss, headland, off_
     assert survey.summary["warnings"] == [] and own["reliable"] and not own["plants_in_doubt"]
 
 
-@pytest.mark.parametrize("margins", [(0, 2, 0, 2), (2, 0, 2, 0), (0, 0, 0, 2), (2, 1, 0, 2)])
+@pytest.mark.parametrize("margins", [(0, 2, 0, 2), (2, 0, 0, 0), (0, 0, 0, 2), (2, 1, 0, 2), (1, 2, 1, 2)])
 def test_headlands_of_unequal_width_are_no_loss(margins):
     plot = outline(*np.add((0, 0, 22, 19.5), np.multiply(margins, (-1, -1, 1, 1))), off=(0.5, -0.5))
     summary = surveyed(map_of(XY), {"plot": plot}).summary
@@ -79,12 +79,30 @@ def test_a_bund_or_a_path_is_no_row_of_gaps(width, slant):
     assert len(survey.summary["blocks"]) == 2 and survey.summary["row_count"] == 20
 
 
-def test_an_edge_that_may_be_headland_or_loss_is_stated():
-    summary = surveyed(map_of(XY[ROW >= 3]), PLOT).summary
-    stated = "of bare ground along its edge" in " ".join(summary["warnings"])
-    assert stated or summary["stand_percent"] == pytest.approx(85, abs=3)
-    summary = surveyed(map_of(XY[PLACE >= 7]), {"plot": outline(-0.8, 0, 22.8, 19.5)}).summary
-    assert summary["stand_percent"] == 100 and "of bare ground along its edge" in summary["warnings"][0]
+@pytest.mark.parametrize("rows", [6, 13, 20])
+@pytest.mark.parametrize("off", [(0, 0), (-1.5, 0), (0, 1.5), (1.5, 0)])
+def test_dead_rows_at_the_side_are_not_split_into_two_headlands(rows, off):
+    plot = outline(0, 0, rows * 1.1, 19.5, off=off)
+    summary = surveyed(map_of(XY[(ROW >= 3) & (rows > ROW)]), {"plot": plot}).summary
+    is_hidden = off[0] > 1  # the outline as drawn has 1.5 m to spare on each side
+    stand = summary["stand_if_lost_percent" if is_hidden else "stand_percent"]
+    assert stand == pytest.approx(100 - 300 / rows, abs=3)
+    assert summary["unreliable_figures"] == ["stand"] and not summary["plots"][0]["reliable"]
+
+
+def test_an_end_that_may_be_headland_or_loss_marks_the_stand_until_it_is_reviewed():
+    survey = surveyed(map_of(XY[PLACE >= 7]), PLOT)
+    assert "100% if it is headland, and 82% if it was planted" in survey.summary["unreliable_because"][0]
+    for marking, stand in ((corrections.marking_loss, 82), (corrections.marking_track, 100)):
+        reviewed = assessment.assess(survey.field_map, marking(survey, 1))
+        assert reviewed.reliable and reviewed.summary["stand_percent"] == pytest.approx(stand, abs=1.5)
+
+
+def test_other_plots_show_that_a_strip_is_a_loss_and_no_error_of_gps():
+    beside = [XY + np.array(move) for move in ((30, 0), (0, 28), (30, 28))]
+    plots = PLOT | {"b": outline(30, 0, 52, 19.5), "c": outline(0, 28, 22, 47.5), "d": outline(30, 28, 52, 47.5)}
+    own = surveyed(map_of(np.vstack([XY[PLACE >= 7], *beside])), plots).summary["plots"][0]
+    assert own["reliable"] and own["stand_percent"] == pytest.approx(82, abs=2)
 
 
 def test_a_bare_area_marked_as_a_track_is_no_loss():

@@ -48,12 +48,12 @@ def describe(layout: Layout, run: Run, gallery: Gallery) -> Survey:
     else:
         parts, own_marks = _blocks(layout, taken, run), _green_marks(taken, inside, taken.bare, gallery.cover, "")
     own_marks += estimating.marks(run.audit.get("figures"), whole["count"])
-    marks, notes = marks + own_marks, notes + [note for each in checked for note in each.notes]
+    marks += own_marks
     if whole["bare_places_in_doubt"] and whole["stand_percent"] - whole["stand_if_lost_percent"] >= WORTH_A_NOTE:
         notes.append(
             "Bare ground with room for {bare_places_in_doubt:,} plants may be a track or a loss. The stand is"
-            " {stand_percent}% if it is a track, and {stand_if_lost_percent}% if it is a loss. Say which in the review,"
-            " or give the boundary.".format(**whole)
+            " {stand_percent}% if it is a track, and {stand_if_lost_percent}% if it is a loss. Say which in the review"
+            "{remedy}.".format(**whole, remedy="" if layout.plots else ", or give the boundary")
         )
 
     # Lists.

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from tobaccostream.agronomy import regions
-from tobaccostream.agronomy.outline_fit import HEADLAND_M
+from tobaccostream.agronomy.outline_fit import DECISIVE, HEADLAND_M, Reading
 from tobaccostream.agronomy.plots import Laid
 from tobaccostream.agronomy.rows import SAME_STEP, SAME_WAY, Rows
 from tobaccostream.geometry.neighbours import Neighbours
@@ -16,6 +16,9 @@ LEAST_PLACES = 8  # of an area that no row is known to cross
 WIDEST_BAND = 20  # row spacings; crops further apart are two fields
 NOTCH = 0.66  # share of an area's edge that is crop. A corner's is less, and may be just the field's shape
 WIDEST_HEADLAND_M = HEADLAND_M + 0.3  # with the error of the outline
+THINNEST_EXCESS_M = 0.2  # over that, for a strip to be in doubt
+WORTH_A_DOUBT = 0.02  # share of a plot
+STAND_ALLOWED = 0.03  # share of the places that may hang on such a strip
 
 
 @dataclass(frozen=True)
@@ -27,19 +30,45 @@ class Crop:
     breaks: shapely.Geometry  # open ground that rows are known to cross
 
 
-def in_plot(plot: Laid, crop: Crop, seen: shapely.Geometry, apart: float, place: float) -> list[shapely.Geometry]:
-    """Return a plot's bare areas. Those at its edge reach as far as the rest of the crop does."""
-    plantable = regions.overlap(plantable_ground(plot), seen)
-    bare = regions.without_slivers(regions.less(plantable, crop.planted), NARROWEST * apart)
-    core = beyond_headland(plot.own, bare, NARROWEST * apart)
-    reach = WIDEST_HEADLAND_M - min(plot.headland_m, HEADLAND_M) + NARROWEST * apart / 2
+def in_plot(
+    plot: Laid, crop: Crop, seen: shapely.Geometry, apart: float, place: float
+) -> tuple[list[shapely.Geometry], shapely.Geometry]:
+    """Return a plot's losses, and the bare ground at its edge that may as well be headland as loss."""
+    fit, sliver = plot.fit, NARROWEST * apart
+    loose = _lost(plot, fit.loose, crop, seen, sliver, sliver, place)
+    tight = _lost(plot, fit.tight, crop, seen, sliver, THINNEST_EXCESS_M, place)
+    if tight.area - loose.area < WORTH_A_DOUBT * plot.own.area:
+        return list(regions.parts(tight if fit.is_tight else loose)), shapely.Polygon()
+    either = regions.without_slivers(regions.less(tight, loose), sliver)
+    if fit.is_tight:
+        return list(regions.parts(tight)), either if fit.tight_odds < DECISIVE else shapely.Polygon()
+    is_ruled_out = fit.tight_odds < -DECISIVE or (not fit.differ_across_rows and _is_ordinary(plot, either))
+    return list(regions.parts(loose)), shapely.Polygon() if is_ruled_out else either
+
+
+def _is_ordinary(plot: Laid, strip: shapely.Geometry) -> bool:
+    """Whether bare ground is no more than a headland where the outline was drawn, without any help from the fit."""
+    beyond = regions.grown(plot.ground(Reading(np.zeros(2), 0)), -HEADLAND_M)
+    return bool(beyond.area and strip.intersection(beyond).area < STAND_ALLOWED * plot.own.area)
+
+
+def _lost(
+    plot: Laid, reading: Reading, crop: Crop, seen: shapely.Geometry, sliver: float, least_excess: float, place: float
+) -> shapely.Geometry:
+    """Return the ground that is lost by one reading. At the plot's edge it reaches as far as the rest of the crop."""
+    plantable = regions.overlap(plantable_ground(plot, reading), seen)
+    bare = regions.without_slivers(regions.less(plantable, crop.planted), sliver)
+    core = _beyond_headland(plot.ground(reading), bare, sliver, least_excess)
+    reach = WIDEST_HEADLAND_M - min(reading.headland_m, HEADLAND_M) + sliver / 2
     lost = regions.union([regions.overlap(bare, regions.grown(core, reach)), regions.overlap(crop.breaks, plantable)])
-    return [each for each in regions.parts(lost) if _is_large(each, crop, place)]
+    return regions.union(each for each in regions.parts(lost) if _is_large(each, crop, place))
 
 
-def beyond_headland(plot: shapely.Geometry, bare: shapely.Geometry, sliver: float) -> shapely.Geometry:
+def _beyond_headland(
+    plot: shapely.Geometry, bare: shapely.Geometry, sliver: float, least_excess: float
+) -> shapely.Geometry:
     """Return the bare ground that is too far inside a plot to be headland."""
-    cores = [regions.without_slivers(regions.overlap(bare, regions.grown(plot, -WIDEST_HEADLAND_M)), sliver)]
+    cores = [regions.without_slivers(regions.overlap(bare, regions.grown(plot, -WIDEST_HEADLAND_M)), least_excess)]
 
     # A terrace or a strip is too narrow to have such ground, but its middle is not bare for long by design.
     wide = regions.without_slivers(plot, 2 * (WIDEST_HEADLAND_M + sliver))
@@ -50,9 +79,9 @@ def beyond_headland(plot: shapely.Geometry, bare: shapely.Geometry, sliver: floa
     return regions.union(cores)
 
 
-def plantable_ground(plot: Laid) -> shapely.Geometry:
-    inner = regions.grown(plot.own, -plot.headland_m)
-    return inner if inner.area else plot.own
+def plantable_ground(plot: Laid, reading: Reading) -> shapely.Geometry:
+    own = plot.ground(reading)
+    return regions.grown(own, -reading.headland_m) or own
 
 
 def among_rows(crop: Crop, seen: shapely.Geometry) -> list[tuple[shapely.Geometry, bool]]:

@@ -26,6 +26,7 @@ class Bare:
     area: Area
     kind: str
     places: int | None
+    is_reviewed: bool
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,7 @@ def _bare(layout: Layout, strays: np.ndarray, made: list[dict[str, Any]], seen: 
         said = [each["action"] for each in made if each["action"] in (LOSS, TRACK) and _is_about(each, area)]
         room = area.shape.area / area.place - shapely.contains_xy(area.shape, strays).sum()
         places = max(round(room), 0) if np.isfinite(room) else None
-        found.append(Bare(len(found) + 1, area, [kind, *said][-1], places))
+        found.append(Bare(len(found) + 1, area, [kind, *said][-1], places, bool(said)))
     return found
 
 

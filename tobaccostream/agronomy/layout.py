@@ -36,6 +36,7 @@ class Area:
     part: int
     place: float  # the ground of one planting place; NaN if nothing shows it
     is_certain: bool  # that it was meant to be planted; if not, it may as well be a track
+    headland_share: float = 0  # of it, that may as well be a plot's headland
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,7 @@ def _boundary(field_map: FieldMap, run: Run, crop: Crop) -> tuple[list[Laid], li
     flown, glimpsed = plots.surveyed(field_map, shapes, seen)
     if not flown:
         return [], [misplaced.far_off(field_map, shapes, seen)], []
-    laid = plots.laid(shapes, flown, crop.planted, seen, field_map.position_error_m)
+    laid = plots.laid(shapes, flown, crop.rows, crop.planted, seen, field_map.position_error_m)
     notes = [f"Only glimpsed, and so not counted: {', '.join(glimpsed)}."] if glimpsed else []
     return laid, misplaced.by_gcj_02(field_map, shapes, flown, crop.planted, seen), notes
 
@@ -125,7 +126,10 @@ def _areas(
             apart, place = np.median([like.apart, like.ground], axis=1) if len(like) else (USUAL_APART_M, np.nan)
         else:
             apart, place = contract[0], contract[0] * contract[1]
-        areas += [Area(shape, number, place, True) for shape in bare.in_plot(plot, crop, well_seen, apart, place)]
+        lost, either = bare.in_plot(plot, crop, well_seen, apart, place)
+        areas += [Area(each, number, place, True, each.intersection(either).area / each.area) for each in lost]
+        strips = regions.parts(regions.less(either, regions.union(lost)))
+        areas += [Area(each, number, place, False, 1) for each in strips if not each.area < bare.LEAST_PLACES * place]
     if laid and not any(plot.is_farm for plot in laid):
         return areas
 

@@ -2,6 +2,9 @@
 
 A plot's sides are taken to run along the crop's edges, with a headland of one width on opposite sides, and most often
 on all. A side that has lost its crop, or where a neighbour's goes on, has no say.
+
+A loss along one side looks like a headland on two and an error of GPS, so each outline is read in two ways: loosely, with
+those headlands, and tightly, with its narrowest headland all round.
 """
 
 from dataclasses import dataclass
@@ -11,9 +14,9 @@ import numpy as np
 import shapely
 
 HEADLAND_M = 2.0  # the widest that is no loss
-HEADLANDS_M = np.arange(-0.6, HEADLAND_M + 0.25, 0.1).round(
-    1
-)  # below zero, the line was drawn through the outer plants
+HEADLANDS_M = np.arange(-0.6, HEADLAND_M + 0.25, 0.1).round(1)  # below zero, the line cuts the outer plants
+SHOWS_A_HEADLAND = 0.08  # the share of an outline that must have one width of it
+SHOWS_A_NARROWER = 0.02  # and a narrower one, as the ends of a strip may
 USUAL_HEADLAND_M = 1.0  # where no edge of the crop is left to show it
 USUAL_GPS_ERROR_M = 1.5  # along each axis, where the map does not know its own
 DRAWING_ERROR_M = 1.0  # of an outline walked with a phone or traced on a satellite picture
@@ -29,12 +32,36 @@ CUTTING = 0.6  # what a side loses by running through crop, against what it gain
 JUST_OUTSIDE_M = 1.0
 HUGGING = (0.28, 0.42)  # the shares of an outline that fit, between which the fit goes from no weight to its full one
 DRAWS = 40
+DECISIVE = 2.5  # the log odds by which GPS and the other plots rule one reading out
+ACROSS_ROWS = 0.5  # minus the cosine of twice the angle to the rows: from 60°
+
+
+@dataclass(frozen=True)
+class Reading:
+    shift: np.ndarray
+    headland_m: float
 
 
 @dataclass(frozen=True)
 class Fit:
-    shift: np.ndarray  # the likeliest
-    draws: np.ndarray  # shifts that are all as likely as each other
+    loose: Reading
+    tight: Reading
+    tight_odds: float  # the log odds of its shift against the loose one's, by GPS and the other plots
+    differ_across_rows: bool
+    errors: np.ndarray  # of the shift, all as likely as each other
+
+    @property
+    def is_tight(self) -> bool:
+        """Headlands are at the rows' ends. Wider ones along both sides are not worth moving an outline further for."""
+        return self.tight_odds > (0 if self.differ_across_rows else DECISIVE)
+
+    @property
+    def reading(self) -> Reading:
+        return self.tight if self.is_tight else self.loose
+
+    @property
+    def shift(self) -> np.ndarray:
+        return self.reading.shift
 
 
 @dataclass(frozen=True)
@@ -51,7 +78,9 @@ class Side:
 class Margins:
     """How far inside an outline the crop begins, at points all round it."""
 
-    def __init__(self, shape: shapely.Geometry, crop: shapely.Geometry, seen: shapely.Geometry) -> None:
+    def __init__(self, shape: shapely.Geometry, crop: shapely.Geometry, seen: shapely.Geometry, rows: complex) -> None:
+        """`rows` is the mean square of the rows' directions, so that opposite ones agree."""
+        self.rows = rows
         points, outward, lengths = _round(shape)
         rays = points[:, None] - outward[:, None] * DEPTHS_M
         in_crop = shapely.contains_xy(crop, rays.real, rays.imag)
@@ -80,14 +109,26 @@ class Margins:
     def log_odds(self, shifts: np.ndarray, prior: np.ndarray) -> np.ndarray:
         fits = self._fits(shifts)
         by_pairs, all_round = np.sum([each.max(-1) for each in fits], axis=0), np.sum(fits, axis=0).max(-1)
-        cut = sum(np.interp(-JUST_OUTSIDE_M - side.moved_out(shifts), DEPTHS_M, side.crop) for side in self._sides)
-        odds = WHOLE_OUTLINE * (by_pairs + ONE_HEADLAND * all_round - CUTTING * cut)
+        odds = WHOLE_OUTLINE * (by_pairs + ONE_HEADLAND * all_round - CUTTING * self._cut(shifts))
         # An outline that nowhere hugs the crop was not drawn along its edges, so they say nothing of its error.
         return odds * np.interp(by_pairs.ravel()[(odds + prior).argmax()], HUGGING, (0, 1))
 
-    def headland(self, shift: np.ndarray) -> float:
-        fit = np.sum(self._fits(np.array(shift @ [1, 1j])), axis=0)
-        return float(HEADLANDS_M[fit.argmax()]) if fit.max() > 0.08 else USUAL_HEADLAND_M
+    def tight_odds(self, shifts: np.ndarray, headland_m: float) -> np.ndarray:
+        edges = [np.interp(headland_m - side.moved_out(shifts), DEPTHS_M, side.edge, 0, 0) for side in self._sides]
+        return WHOLE_OUTLINE * ((1 + ONE_HEADLAND) * np.sum(edges, axis=0) - CUTTING * self._cut(shifts))
+
+    def _cut(self, shifts: np.ndarray) -> np.ndarray:
+        """Return the share of the outline that runs through crop."""
+        cuts = [np.interp(-JUST_OUTSIDE_M - side.moved_out(shifts), DEPTHS_M, side.crop) for side in self._sides]
+        return np.sum(cuts, axis=0)
+
+    def headlands(self, shift: np.ndarray) -> tuple[float, float]:
+        """Return the headland that most of the outline has, and the narrowest that two opposite sides have."""
+        fits = self._fits(np.array(shift @ [1, 1j]))
+        whole = np.sum(fits, axis=0)
+        usual = float(HEADLANDS_M[whole.argmax()]) if whole.max() > SHOWS_A_HEADLAND else USUAL_HEADLAND_M
+        shown = [float(HEADLANDS_M[each.argmax()]) for each in fits if each.max() > SHOWS_A_NARROWER]
+        return usual, min([usual, *shown])
 
 
 def _round(shape: shapely.Geometry) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -113,11 +154,17 @@ def fit(outlines: list[Margins], gps_error_m: float | None) -> list[Fit]:
     told = [np.log(each / each.max() + 0.02) for each in blurred]  # any one plot may be drawn badly
     common = np.sum(told, axis=0) + prior
     xy, fits = np.c_[shifts.real.ravel(), shifts.imag.ravel()], []
-    for odds, own_word in zip(own, told):
-        odds = (odds + common - own_word).ravel()
+    for margins, own_odds, own_word in zip(outlines, own, told):
+        expected = common - own_word
+        odds = (own_odds + expected).ravel()
         chance = np.cumsum(np.exp(odds - odds.max()))
         drawn = np.searchsorted(chance, (np.arange(DRAWS) + 0.5) / DRAWS * chance[-1])
-        fits.append(Fit(xy[odds.argmax()], xy[drawn]))
+        loose = odds.argmax()
+        usual, narrowest = margins.headlands(xy[loose])
+        tight = (margins.tight_odds(shifts, narrowest) + expected).argmax() if own_odds.any() else loose
+        is_across = (np.exp(-2j * np.angle(shifts.flat[tight] - shifts.flat[loose])) * margins.rows).real < -ACROSS_ROWS
+        readings = Reading(xy[loose], usual), Reading(xy[tight], narrowest)
+        fits.append(Fit(*readings, expected.flat[tight] - expected.flat[loose], is_across, xy[drawn] - xy[loose]))
     return fits
 
 
@@ -126,5 +173,5 @@ def area_error(outline: shapely.Geometry, bare: shapely.Geometry, fitted: Fit) -
     points, outward, lengths = _round(outline)
     inside = points - outward * 2 * EDGE_M
     growth = (outward * lengths)[shapely.contains_xy(bare, inside.real, inside.imag)].sum()
-    changes = abs((fitted.draws - fitted.shift) @ [growth.real, growth.imag])
+    changes = abs(fitted.errors @ [growth.real, growth.imag])
     return float(np.quantile(changes, 0.68))  # not their mean: the farthest only put the same loss at the other side

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import shapely
-from shapely.affinity import translate
 
 from tobaccostream.agronomy import bare, census, misplaced, outline_fit, plots, regions
 from tobaccostream.agronomy.census import Census
@@ -17,7 +16,6 @@ from tobaccostream.records import Mark
 MISSED_ALLOWED = 0.02  # share of a plot
 COUNT_ERROR_ALLOWED = 0.03  # the standard error that a doubtful line gives a count, as a share of it
 STAND_ERROR_ALLOWED = 0.04  # and that it gives a stand
-EDGE_WORTH_A_NOTE = 0.02  # share of a plot
 UNPLACED_ALLOWED = 0.005  # share of the count
 
 
@@ -25,7 +23,6 @@ UNPLACED_ALLOWED = 0.005  # share of the count
 class Checked:
     facts: dict[str, Any]
     marks: list[Mark]
-    notes: list[str]
     unseen: float  # the area that was meant to be planted and not flown
     in_doubt: np.ndarray  # indices of the plants that may be on the other side of the line
 
@@ -38,7 +35,7 @@ def of_plots(layout: Layout, taken: Census) -> list[Checked]:
 def _of_plot(layout: Layout, taken: Census, number: int, claimed: shapely.Geometry) -> Checked:
     plot, is_plant = layout.plots[number], taken.state == census.PLANTED
     spots, marks = taken.spots[is_plant], []
-    count, plantable = int((spots.part == number).sum()), bare.plantable_ground(plot)
+    count, plantable = int((spots.part == number).sum()), bare.plantable_ground(plot, plot.fit.reading)
     unseen = plantable.difference(layout.seen).area
     missed = 1 - plot.outline.intersection(layout.seen).area / plot.outline.area
     if unseen > MISSED_ALLOWED * plantable.area:
@@ -74,32 +71,23 @@ def _of_plot(layout: Layout, taken: Census, number: int, claimed: shapely.Geomet
         "plants_in_doubt": len(in_doubt),
         "holds_other_plots": plot.is_farm,
     }
-    return Checked(
-        facts,
-        marks,
-        [] if plot.is_farm else _edge_notes(layout, plot, areas),
-        0 if plot.is_farm else unseen,
-        in_doubt,
-    )
+    return Checked(facts, marks + _edge_marks(plot, taken, number), 0 if plot.is_farm else unseen, in_doubt)
 
 
-def _edge_notes(layout: Layout, plot: Laid, areas: list[shapely.Geometry]) -> list[str]:
+def _edge_marks(plot: Laid, taken: Census, number: int) -> list[Mark]:
     """A narrow loss along one side looks just like a headland on two sides and an error of GPS."""
-    in_use = regions.overlap(regions.union([layout.crop.planted, *areas]), plot.own)
-    uneven = regions.of(regions.overlap(bare.plantable_ground(plot), layout.seen).symmetric_difference(in_use))
-    if regions.without_slivers(uneven, layout.reach / 2).area <= EDGE_WORTH_A_NOTE * plot.own.area:
-        return []  # one headland all round is no accident
-    as_drawn = regions.of(translate(plot.own, *-plot.fit.shift))
-    known = regions.union([layout.crop.planted, *(regions.grown(each, outline_fit.FARTHEST_M) for each in areas)])
-    left_over = regions.less(regions.overlap(as_drawn, layout.seen), known)
-    beyond = bare.beyond_headland(as_drawn, left_over, layout.reach / 2)
-    if beyond.area <= EDGE_WORTH_A_NOTE * plot.own.area:
+    count, missing = np.bincount(taken.state[taken.spots.part == number], minlength=2)[:2]
+    areas = [each for each in taken.bare if each.area.part == number and each.kind in (census.LOSS, census.IN_DOUBT)]
+    places = count + missing + sum(each.places or 0 for each in areas)
+    either = sum((each.places or 0) * each.area.headland_share for each in areas if not each.is_reviewed)
+    lowest, highest = count / max(places, 1), count / max(places - either, 1)
+    if highest - lowest <= bare.STAND_ALLOWED:
         return []
-    strip = left_over.intersection(regions.grown(beyond, bare.WIDEST_HEADLAND_M)).area
-    return [
-        f"As drawn, the outline of {plot.name} has {strip:,.0f} m² of bare ground along its edge. That is taken for"
-        " headland and GPS error, and is not in the losses. If it was planted, add it to them."
-    ]
+    reason = (
+        f"Bare ground along the edge of {plot.name} may be headland or a loss, and GPS cannot say which. The stand is"
+        f" {highest:.0%} if it is headland, and {lowest:.0%} if it was planted."
+    )
+    return [Mark(f"{reason} Mark it as a track or a loss in the review.", ("stand",))]
 
 
 def of_the_unplaced(taken: Census) -> tuple[list[Mark], list[str]]:

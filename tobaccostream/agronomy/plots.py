@@ -10,6 +10,7 @@ import shapely
 from shapely.affinity import translate
 
 from tobaccostream.agronomy import outline_fit, regions
+from tobaccostream.agronomy.rows import Rows
 from tobaccostream.geometry import neighbours
 from tobaccostream.geometry.neighbours import Neighbours
 from tobaccostream.mapping import cameras, earth
@@ -32,8 +33,11 @@ class Laid:
     outline: shapely.Geometry  # as moved to fit the crop
     own: shapely.Geometry  # without the plots that have the first claim
     is_farm: bool  # other plots lie inside it, so the ground between them was not meant to be planted
-    headland_m: float
     fit: outline_fit.Fit
+
+    def ground(self, reading: outline_fit.Reading) -> shapely.Geometry:
+        """Return its own ground, where that reading puts it."""
+        return regions.of(translate(self.own, *(reading.shift - self.fit.shift)))
 
 
 def distinct(names: Iterable[str]) -> list[str]:
@@ -75,6 +79,7 @@ def surveyed(field_map: FieldMap, shapes: dict[str, shapely.Geometry], seen: sha
 def laid(
     shapes: dict[str, shapely.Geometry],
     names: list[str],
+    rows: Rows,
     crop: shapely.Geometry,
     seen: shapely.Geometry,
     gps_error_m: float | None,
@@ -94,7 +99,10 @@ def laid(
     margins = []
     for number in range(group.max() + 1):
         together = regions.union(regions.grown(each, TOUCHING_M / 2) for each in drawn[group == number])
-        margins.append(outline_fit.Margins(regions.grown(together, -TOUCHING_M / 2) or together, crop, seen))
+        shapely.prepare(together)
+        ways = rows.direction[shapely.contains_xy(together, rows.xy)] ** 2
+        shape = regions.grown(together, -TOUCHING_M / 2) or together
+        margins.append(outline_fit.Margins(shape, crop, seen, ways.sum() / max(len(ways), 1)))
     fits = outline_fit.fit(margins, gps_error_m)
     moved = np.array([regions.of(translate(shape, *fits[number].shift)) for shape, number in zip(drawn, group)])
 
@@ -105,7 +113,7 @@ def laid(
         within = (everyone[each] for each in inner[holds & (outer == index)] if all_names[each] not in names)
         glimpsed = [translate(each, *fit.shift) for each in within]
         own = regions.less(moved[index], regions.union([*before, *glimpsed]))
-        plots.append(Laid(name, moved[index], own, bool(held[index]), margins[group[index]].headland(fit.shift), fit))
+        plots.append(Laid(name, moved[index], own, bool(held[index]), fit))
     return plots
 
 
@@ -135,16 +143,15 @@ def doubt(plot: Laid, xy: np.ndarray, is_own: np.ndarray, block: np.ndarray, rea
 
     Only where another's crop adjoins is there any doubt.
     """
-    moves = plot.fit.draws - plot.fit.shift
+    moves = plot.fit.errors
     farthest = np.linalg.norm(moves, axis=1).max() + reach
     near = np.flatnonzero(shapely.contains_xy(plot.outline.boundary.buffer(farthest), xy))
     adjoins = np.zeros(len(near), bool)
     for side in (is_own[near], ~is_own[near]):
         across = near[~side]
         distance, other = Neighbours(xy[across]).nearest(xy[near[side]], 2)
-        adjoins[side] = ((distance < farthest) & (np.append(block[across], -1)[other] == block[near[side], None])).all(
-            1
-        )
+        is_one_crop = np.append(block[across], -1)[other] == block[near[side], None]
+        adjoins[side] = ((distance < farthest) & is_one_crop).all(1)
     near = near[adjoins]
     shapely.prepare(plot.own)
     inside = np.array([shapely.contains_xy(plot.own, xy[near] - move) for move in moves])
