@@ -16,7 +16,7 @@ import shapely
 HEADLAND_M = 2.0  # the widest that is no loss
 HEADLANDS_M = np.arange(-0.6, HEADLAND_M + 0.25, 0.1).round(1)  # below zero, the line cuts the outer plants
 SHOWS_A_HEADLAND = 0.08  # the share of an outline that must have one width of it
-SHOWS_A_NARROWER = 0.02  # and a narrower one, as the ends of a strip may
+CROP_IN_HEADLAND = 0.03  # and the share that shows a width to be too great, by having crop there
 USUAL_HEADLAND_M = 1.0  # where no edge of the crop is left to show it
 USUAL_GPS_ERROR_M = 1.5  # along each axis, where the map does not know its own
 DRAWING_ERROR_M = 1.0  # of an outline walked with a phone or traced on a satellite picture
@@ -117,18 +117,25 @@ class Margins:
         edges = [np.interp(headland_m - side.moved_out(shifts), DEPTHS_M, side.edge, 0, 0) for side in self._sides]
         return WHOLE_OUTLINE * ((1 + ONE_HEADLAND) * np.sum(edges, axis=0) - CUTTING * self._cut(shifts))
 
+    def _crop_at(self, depth: np.ndarray | float, shifts: np.ndarray) -> np.ndarray:
+        """Return the share of the outline that has crop so far inside it."""
+        return np.sum([np.interp(depth - side.moved_out(shifts), DEPTHS_M, side.crop) for side in self._sides], axis=0)
+
     def _cut(self, shifts: np.ndarray) -> np.ndarray:
-        """Return the share of the outline that runs through crop."""
-        cuts = [np.interp(-JUST_OUTSIDE_M - side.moved_out(shifts), DEPTHS_M, side.crop) for side in self._sides]
-        return np.sum(cuts, axis=0)
+        return self._crop_at(-JUST_OUTSIDE_M, shifts)
 
     def headlands(self, shift: np.ndarray) -> tuple[float, float]:
         """Return the headland that most of the outline has, and the narrowest that two opposite sides have."""
-        fits = self._fits(np.array(shift @ [1, 1j]))
+        move = np.array(shift @ [1, 1j])
+        fits = self._fits(move)
         whole = np.sum(fits, axis=0)
         usual = float(HEADLANDS_M[whole.argmax()]) if whole.max() > SHOWS_A_HEADLAND else USUAL_HEADLAND_M
-        shown = [float(HEADLANDS_M[each.argmax()]) for each in fits if each.max() > SHOWS_A_NARROWER]
-        return usual, min([usual, *shown])
+        shown = [float(HEADLANDS_M[each.argmax()]) for each in fits if each.max() > SHOWS_A_HEADLAND]
+
+        # The ends of a strip are too short to be found as sides, but where crop stands is no headland.
+        cropped = self._crop_at(HEADLANDS_M, move) - self._crop_at(-JUST_OUTSIDE_M, move)
+        is_ruled_out = (cropped > CROP_IN_HEADLAND) & (usual - 2 * EDGE_M >= HEADLANDS_M)
+        return usual, min([usual, *shown, *HEADLANDS_M[is_ruled_out].clip(0).tolist()])
 
 
 def _round(shape: shapely.Geometry) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
