@@ -131,6 +131,8 @@ class Margins:
         whole = np.sum(fits, axis=0)
         usual = float(HEADLANDS_M[whole.argmax()]) if whole.max() > SHOWS_A_HEADLAND else USUAL_HEADLAND_M
         shown = [float(HEADLANDS_M[each.argmax()]) for each in fits if each.max() > SHOWS_A_HEADLAND]
+        if min(shown, default=usual) <= usual - 2 * EDGE_M:
+            return usual, min(shown)
 
         # The ends of a strip are too short to be found as sides, but where crop stands is no headland.
         cropped = self._crop_at(HEADLANDS_M, move) - self._crop_at(-JUST_OUTSIDE_M, move)
