@@ -1,10 +1,13 @@
 """The stand of a plot of 20 rows by 39 places, 22 m by 19.5 m."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from tests.agronomy.plantings import block, map_of, outline, surveyed, turned
+from tests.agronomy.plantings import PX_PER_M, block, map_of, outline, surveyed, turned
 from tobaccostream.agronomy import assessment, corrections
+from tobaccostream.geometry import boxes
 from tobaccostream.geometry.neighbours import Neighbours
 
 XY, ROW, PLACE = block()
@@ -186,3 +189,19 @@ def test_rows_and_gaps_keep_their_numbers_with_a_boundary_and_through_correction
     assert listed(rejected) == [(5, 1, 5, "north"), listed(first)[0], *listed(first)[2:]]
     again = assessment.assess(field_map, corrections.rejecting(rejected, rejected.plants.id.max()))
     assert listed(again)[1:] == listed(first)
+
+
+@pytest.mark.parametrize("heading", [0, 90])
+def test_a_strip_between_legs_that_no_look_shows_is_no_loss_and_marks_the_count(heading):
+    xy = turned(block(36, 80)[0] - 20, heading)
+    shown = abs(xy[:, 0]) > 2
+    whole = map_of(xy[shown], flown=(-22, -22, 22, 22))
+    sides = [map_of(xy[:1], flown=(west, -22, west + 20, 22)).views for west in (-22, 2)]
+    views = sides[0] + sides[1]
+    middles = views.to_map[:, :2, 2] + 10
+    look = Neighbours(middles).nearest(xy[shown])[1][:, 0]
+    box = boxes.from_centres((xy[shown] - middles[look] + 10) * PX_PER_M, np.full(2, 18))
+    plants = replace(whole.plants, look=look, box=box)
+    summary = surveyed(replace(whole, views=views, shots=whole.shots[: len(views)], plants=plants)).summary
+    assert summary["places_not_seen"] == pytest.approx((~shown).sum(), rel=0.2)
+    assert not summary["bare_areas"] and "legs do not overlap" in summary["unreliable_because"][0]

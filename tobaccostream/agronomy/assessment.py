@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from tobaccostream.agronomy import census, conditions, cover, figures, ground, listing, plot_checks, trust
+from tobaccostream.agronomy import census, conditions, cover, figures, ground, listing, plot_checks, trust, unseen
 from tobaccostream.agronomy.audit import estimating
 from tobaccostream.agronomy.census import Census
 from tobaccostream.agronomy.layout import NOWHERE, Layout, lay_out
@@ -39,10 +39,13 @@ def describe(layout: Layout, run: Run, gallery: Gallery) -> Survey:
     # Figures, for each plot or block and for the whole.
     checked = plot_checks.of_plots(layout, taken)
     marks, notes = plot_checks.of_the_unplaced(taken)
+    skipped, skipped_marks, skipped_notes = unseen.among_rows(layout)
+    marks, notes = marks + skipped_marks, notes + skipped_notes
     outlines = [plot.outline for plot in layout.plots]
     marks = [*trust.marks(field_map, run, bool(len(layout.crop.rows)), outlines), *layout.marks, *marks]
     marks += [NOTHING_TO_GO_BY] if layout.plots and not is_plant.any() else []
-    whole = figures.of(layout, taken, inside, taken.bare, sum(each.unseen for each in checked), run.contract_m)
+    not_flown = skipped + sum(each.unseen for each in checked)
+    whole = figures.of(layout, taken, inside, taken.bare, not_flown, run.contract_m)
     if layout.plots:
         parts, own_marks = _plots(layout, taken, run, checked, marks, gallery.cover)
     else:

@@ -3,8 +3,8 @@
 A plot's sides are taken to run along the crop's edges, with a headland of one width on opposite sides, and most often
 on all. A side that has lost its crop, or where a neighbour's goes on, has no say.
 
-A loss along one side looks like a headland on two and an error of GPS, so each outline is read in two ways: loosely, with
-those headlands, and tightly, with its narrowest headland all round.
+A loss along one side looks like a headland on two and an error of GPS, so each outline is read in two ways: loosely,
+with those headlands, and tightly, with its narrowest headland all round.
 """
 
 from dataclasses import dataclass
