@@ -1,5 +1,6 @@
 """A gap is claimed only where the ground looks empty."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -72,3 +73,21 @@ def test_a_solid_row_of_real_leaves_and_a_real_bund_have_no_gaps(shared):
     assert not len(leaves.gaps) and "green" in " ".join(leaves.summary["unreliable_because"])
     bund = tobaccostream.count(shared / "mardan/val/images/35.jpg")
     assert not len(bund.gaps) and bund.reliable
+
+
+@pytest.mark.parametrize("has_film", [True, False])
+def test_a_faint_sighting_is_a_gap_only_if_it_is_an_empty_hole_in_film(has_film):
+    is_faint = SCATTERED > 0.9
+    field_map, album = map_of(XY, flown=(-4, -4, 26, 24)), Album()
+    field_map = replace(field_map, plants=replace(field_map.plants, confidence=np.where(is_faint, 0.45, 0.8)))
+    for to_map in field_map.views.to_map:
+        image = np.full((*SIZE, 3), (95, 115, 135), np.uint8)
+        centres = geometry.project(np.linalg.inv(to_map), XY).round().astype(np.int32)
+        if has_film:
+            cv2.polylines(image, list(centres.reshape(20, -1, 2)), False, (200, 200, 200), 48)
+        for centre, is_dead in zip(centres.tolist(), DEAD):
+            cv2.circle(image, centre, 9, (95, 115, 135) if is_dead else (70, 160, 110), -1)
+        album.add(image[::2, ::2], image)
+    survey = surveying.survey(field_map, Run(["flight"]), album)
+    assert (survey.count, len(survey.gaps)) == ((780 - DEAD.sum(), DEAD.sum()) if has_film else (780, 0))
+    assert assessment.assess(field_map, survey.run, survey.gallery).count == survey.count  # as when it is mapped again

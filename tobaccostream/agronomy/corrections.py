@@ -24,7 +24,7 @@ def filling(survey: Survey, gap_id: int) -> Run:
     if not len(gap):
         raise InputError(f"There is no gap {gap_id}.")
     added = (each["id"] for each in survey.run.corrections if each["action"] == "add")
-    new_id = max([int(survey.field_map.plants.id.max(initial=0)), *added]) + 1
+    new_id = max([int(survey.field_map.plants.id.max(initial=0)), *added, *survey.run.empty_holes]) + 1
     place = {name: getattr(gap, name)[0].tolist() for name in ("look", "box", "xy", "diameter")}
     return _with(survey.run, {"action": "add", "id": new_id, **place})
 

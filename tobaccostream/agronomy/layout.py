@@ -3,7 +3,7 @@
 It does not depend on corrections, and its rows do not depend on the boundary, so their numbers last.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
@@ -61,7 +61,8 @@ class Layout:
 
 def lay_out(field_map: FieldMap, run: Run) -> Layout:
     # Rows, and their empty places.
-    plants = field_map.plants
+    plants = field_map.plants[~np.isin(field_map.plants.id, run.empty_holes)]
+    field_map = replace(field_map, plants=plants)
     found, is_at_end = rows.with_lost_ends(numbering.in_walking_order(rows.find(plants.xy)))
     is_open = breaks.open_ground(found, plants.xy) & ~is_at_end
     crop = Crop(found, *ground.planted(found, is_open))

@@ -15,13 +15,20 @@ def of_boxes(
     field_map: FieldMap, picture: Callable[[int], np.ndarray], looks: np.ndarray, found: np.ndarray
 ) -> np.ndarray:
     points = (boxes.centres(found) @ [1, 1j])[:, None] + DISC * boxes.diameters(found)[:, None]
-    colours, order = np.zeros((len(looks), 3)), np.argsort(looks, kind="stable")
+    return of_colours(colours_at(field_map, picture, looks, points).mean(1))
+
+
+def colours_at(
+    field_map: FieldMap, picture: Callable[[int], np.ndarray], looks: np.ndarray, points: np.ndarray
+) -> np.ndarray:
+    """Each look comes with an array of points, as complex numbers in its source's pixels."""
+    colours, order = np.zeros((*points.shape, 3)), np.argsort(looks, kind="stable")
     for own in np.split(order, np.flatnonzero(np.diff(looks[order])) + 1):
         image = picture(int(looks[own[0]]))
         pixels = points[own] * image.shape[1] / field_map.sizes[looks[own[0]], 0]
         rows, columns = pixels.imag.clip(0, image.shape[0] - 1), pixels.real.clip(0, image.shape[1] - 1)
-        colours[own] = image[rows.astype(int), columns.astype(int)].mean(1)
-    return of_colours(colours)
+        colours[own] = image[rows.astype(int), columns.astype(int)]
+    return colours
 
 
 def of_colours(colours: np.ndarray) -> np.ndarray:
