@@ -1,5 +1,6 @@
 """The ground's plane as a camera sees it, and the flat view from above that undoes a tilt."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -89,5 +90,6 @@ def between_flats(first: np.ndarray, second: np.ndarray, ties: np.ndarray) -> np
 
 def facing(vector: np.ndarray) -> np.ndarray:
     """Return a unit normal that the camera can be looking at."""
-    vector = np.r_[vector[:2], max(vector[2], LEAST_FACING * np.linalg.norm(vector), 1e-9)]
-    return vector / np.linalg.norm(vector)
+    x, y, z = vector.tolist()
+    z = max(z, LEAST_FACING * math.hypot(x, y, z), 1e-9)
+    return np.array([x, y, z]) / math.hypot(x, y, z)

@@ -1,6 +1,7 @@
 """The map from one look to another: a plane's transform, bent smoothly for hills and the lens."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from tobaccostream.records import Size
 
 KNOTS = 7  # along the picture's long side; more follows sharper bumps and needs more plants
 BEND = 0.012  # expected departure from a plane, as a share of the picture's long side
+BUMP = 0.6  # the height at which neighbouring bumps sum to about that departure
 
 
 @dataclass(frozen=True)
@@ -29,15 +31,20 @@ class Warp:
     def __call__(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return where the points land, and the standard error of each."""
         basis = _basis(points, self.size)
-        doubt = np.sqrt(np.maximum(((basis @ self.covariance) * basis).sum(1), 0))
-        return geometry.project(self.plane, points) + basis @ self.weights, doubt
+        error = np.sqrt(np.maximum(((basis @ self.covariance) * basis).sum(1), 0))
+        return geometry.project(self.plane, points) + basis @ self.weights, error
 
 
 def _basis(points: np.ndarray, size: Size) -> np.ndarray:
+    """Return, for each point, a bump about each knot, then a tilt and a shift."""
     pitch = max(size) / (KNOTS - 1)
     across, down = (
-        np.exp(-0.5 * ((points[:, axis, None] - np.linspace(0, side, round(side / pitch) + 1)) / pitch) ** 2)
-        for axis, side in enumerate(size)
+        np.exp(-0.5 * ((points[:, axis, None] - _knots(side, pitch)) / pitch) ** 2) for axis, side in enumerate(size)
     )
-    bumps = (across[:, :, None] * down[:, None]).reshape(len(points), across.shape[1] * down.shape[1])
-    return np.hstack([bumps * 0.6, points / max(size) - 0.5, np.ones((len(points), 1))]) * (BEND * max(size))
+    bumps = (BUMP * across[:, :, None] * down[:, None]).reshape(len(points), across.shape[1] * down.shape[1])
+    return np.hstack([bumps, points / max(size) - 0.5, np.ones((len(points), 1))]) * (BEND * max(size))
+
+
+@cache
+def _knots(side: int, pitch: float) -> np.ndarray:
+    return np.linspace(0, side, round(side / pitch) + 1)

@@ -12,6 +12,7 @@ from tobaccostream.records import Outage
 
 CAUSE = "The picture froze"
 SAME_LEVELS = 2  # mean difference: above what encoding one picture twice gives, and below a drift of one pixel
+SAME_SHARE = 0.2  # and of the picture's own contrast, or all dim or washed-out pictures would be the same
 SHORTEST_S = 0.5
 FLYING_PACE = 0.12  # share of new ground a second; no drone goes from this to a dead stop between two probes
 JUMP_PACE = 1.5  # and none sets off at this
@@ -60,4 +61,7 @@ def _gps_moved(first: Probe, last: Probe) -> bool:
 
 
 def _same(first: Probe, second: Probe) -> bool:
-    return first.glance.shape == second.glance.shape and cv2.absdiff(first.glance, second.glance).mean() < SAME_LEVELS
+    if first.glance.shape != second.glance.shape:
+        return False
+    difference = cv2.norm(first.glance, second.glance, cv2.NORM_L1) / first.glance.size
+    return difference < SAME_LEVELS and difference < SAME_SHARE * cv2.meanStdDev(first.glance)[1].mean()

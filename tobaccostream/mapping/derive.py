@@ -38,15 +38,18 @@ def derive(evidence: Evidence) -> FieldMap:
     landmarks = [Landmarks(number, look) for number, look in enumerate(looks)]
 
     # Poses, from the links that agree with each other.
-    posed = poses.fit(shots, identities.consistent(evidence), np.array([each.plant_px for each in landmarks]))
+    links, plant = identities.consistent(evidence)
+    posed = poses.fit(shots, links, np.array([each.plant_px for each in landmarks]))
 
     # Identities, from those links' pairs, and then from standing on one spot.
+    if len(posed.links) < len(evidence.links):
+        plant = identities.by_links(evidence, posed.links)
     seen = sightings.gather(evidence, landmarks, posed)
     broken = outages.glitches(shots, posed.stretch)
     if broken.any():
         log.info("looks %s are left out as broken video", np.flatnonzero(broken).tolist())
     usable, too_flat = seen.steep & ~broken[seen.look], _too_flat(seen)
-    seen, plant = seen[usable], np.unique(identities.by_links(evidence, posed.links)[usable], return_inverse=True)[1]
+    seen, plant = seen[usable], np.unique(plant[usable], return_inverse=True)[1]
     plant, stretch, points = identities.settled(seen, plant, posed.stretch)
     diameter = sightings.average(seen, plant, seen.diameter)
 

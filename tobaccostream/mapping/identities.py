@@ -19,20 +19,20 @@ TWIN_CANDIDATES, TWIN_ROUNDS = 4, 4  # each round can join as many pieces again
 SPLIT_SHARE = 0.34  # of its looks may draw two boxes on one plant
 
 
-def consistent(evidence: Evidence) -> list[Link]:
-    """Return the links, without those that would make many pairs of plants into one."""
-    refused = _paired(evidence, evidence.links)[1]
+def consistent(evidence: Evidence) -> tuple[list[Link], np.ndarray]:
+    """Return the links, without those that would make many pairs of plants into one, and each detection's plant."""
+    plant, refused = _paired(evidence, evidence.links)
     kept = []
     for link, count in zip(evidence.links, refused):
         if count >= VET.least_refused and count > VET.refused_share * len(link.pairs):
             log.info("link %d-%d is dropped: other links contradict %d of its pairs", link.first, link.second, count)
         else:
             kept.append(link)
-    return kept
+    return kept, plant
 
 
 def by_links(evidence: Evidence, links: Sequence[Link]) -> np.ndarray:
-    """Number the plants, for each detection."""
+    """Number the plants again, by fewer links."""
     return _paired(evidence, links)[0]
 
 

@@ -11,14 +11,18 @@ from tobaccostream.geometry.lattice import NONE
 
 REACH = 3  # plants each way
 STEP_NOISE, SIZE_NOISE = 0.04, 0.06  # of their logarithms, between two sightings
+LEAST_PLANTS = 30  # fewer give too few full rows to agree on a motion
+VOTERS, CANDIDATES = 16, 10  # neighbours that give a row's direction, and among which its next plant is sought
+ASIDE = 0.45  # of a step: how far off the line that plant may stand
+CLEAR_RATIO = 0.8  # a match must be this much closer than the next best
 
 
 def read(points: np.ndarray, diameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the plants that have a full row about them, and a fingerprint each."""
-    if len(points) < 30:
+    if len(points) < LEAST_PLANTS:
         return np.empty((0, 2)), np.empty((0, 4 * REACH + 1), np.float32)
-    aside = 0.45 * np.median(neighbours.spacing(points))
-    beside = lattice.row_neighbours(points, lattice.row_directions(points, 16), aside, 10)
+    aside = ASIDE * np.median(neighbours.spacing(points))
+    beside = lattice.row_neighbours(points, lattice.row_directions(points, VOTERS), aside, CANDIDATES)
     arms = []
     for side in (0, 1):
         arm = [np.arange(len(points)), beside[:, side]]
@@ -41,5 +45,5 @@ def matches(first: tuple[np.ndarray, np.ndarray], second: tuple[np.ndarray, np.n
     steps, sizes = np.split(second[1], [2 * REACH], axis=1)
     both = np.vstack([second[1], np.hstack([steps[:, ::-1], sizes[:, ::-1]])])
     distance, index = cv2.batchDistance(first[1], both, cv2.CV_32F, normType=cv2.NORM_L2, K=2)
-    clear = distance[:, 0] < 0.8 * distance[:, 1]
+    clear = distance[:, 0] < CLEAR_RATIO * distance[:, 1]
     return first[0][clear], second[0][index[clear, 0] % len(second[0])]
