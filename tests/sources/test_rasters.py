@@ -39,6 +39,7 @@ def named(source):
         (lambda: write("nir.tif", NOISE[:1]), "nir.tif has a single band"),
         (lambda: write("far.tif", NOISE, Affine(0.5, 0, EAST, 0, -0.5, NORTH)), "50 cm on the ground, too coarse"),
         (lambda: write("odd.tif", NOISE, crs="EPSG:4326"), "do not fit its coordinate system"),
+        (lambda: write("tiny.tif", NOISE[:, :2]), "too small to show a plant"),
         (lambda: write("blank.tif", NOISE * 0, nodata=0), "blank all over"),
         (lambda: vrt("huge.vrt", named(write("part.tif", NOISE)), 200_000), "40,000 megapixels, over the limit"),
         (lambda: vrt("lost.vrt", named("gone.tif")), "needs gone.tif, which does not exist"),
@@ -48,6 +49,12 @@ def named(source):
 def test_what_cannot_be_counted_is_refused_by_name(make, said):
     with pytest.raises(InputError, match=said):
         tobaccostream.count(make())
+
+
+@pytest.mark.parametrize(("crs", "marked"), [("EPSG:2382", [["position"]]), ("EPSG:4543", []), ("EPSG:27700", [])])
+def test_positions_are_in_doubt_only_on_a_datum_with_no_known_shift(crs, marked):
+    write("field.tif", NOISE, Affine(0.01, 0, 500_000, 0, -0.01, 2_800_000 if crs != "EPSG:27700" else 200_000), crs)
+    assert [figures for _, figures in finding.open_file(Path("field.tif")).doubts] == marked
 
 
 @pytest.mark.parametrize("way", ["curl", "plain", "nested", "attribute", "disguised", "mask"])

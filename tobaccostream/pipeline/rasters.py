@@ -17,6 +17,7 @@ from tobaccostream.sources.photos import still
 from tobaccostream.sources.rasters.raster import WGS84, Raster
 from tobaccostream.support import limits
 
+LEAST_PX = 16
 OUTLINE_M = 0.1  # how closely the ground seen follows the mask
 STRAIGHT_M = 50  # a straight edge on a raster is straight on the map for this long
 
@@ -32,6 +33,8 @@ class Rasters:
         self.names, self.unread, self.label, self._stop = [each.name for each in rasters], unread, label, stop
         limits.require_raster(label, sum(each.size[0] * each.size[1] for each in rasters))
         self.canvas = Canvas(rasters)
+        if np.ptp(self.canvas.bounds.reshape(2, 2), axis=0).min() < LEAST_PX:
+            raise InputError(f"{self.names[0]} is only a few pixels across, too small to show a plant.")
         self.has_position = rasters[0].crs is not None
         self.windows: list[Window] = []  # one for each frame given so far
         self._seen: list[Any] = []  # likewise, on the canvas

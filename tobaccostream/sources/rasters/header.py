@@ -70,12 +70,13 @@ def _system(path: Path, file: rasterio.DatasetReader) -> tuple[str | None, float
         crs = pyproj.CRS.from_wkt(stated).to_2d()
         if crs.is_engineering:
             return None, crs.axis_info[0].unit_conversion_factor, ()
-        to_earth = pyproj.Transformer.from_crs(crs, WGS84)
+        to_earth = pyproj.Transformer.from_crs(crs, WGS84, always_xy=True)
+        to_earth.transform(file.transform.c, file.transform.f)  # the shift is chosen by the place
     except (CRSError, ProjError) as error:
         raise InputError(f"The coordinate system of {path} is not one that can be read.") from error
     # A datum with WGS 84's ellipsoid is a modern one, within a metre or two of it.
     is_old = crs.ellipsoid and abs(crs.ellipsoid.semi_major_metre - pyproj.Geod(ellps="WGS84").a) > 0.5
-    if is_old and "ballpark" in to_earth.description.lower():
+    if is_old and "ballpark" in to_earth.get_last_used_operation().description.lower():
         reason = f"No shift is known from the datum of {path.name} to GPS's, so positions may be 100 m out."
         return crs.to_wkt(), 1, ((f"{reason} Export it in WGS 84.", ["position"]),)
     return crs.to_wkt(), 1, ()
