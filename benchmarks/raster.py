@@ -1,8 +1,8 @@
 """Count a large rendered GeoTIFF, beside supervision's InferenceSlicer: `python benchmarks/raster.py`.
 
-The raster is a drawn plot repeated, at 1 cm, as deflated RGBA tiles; 1,000 megapixels take about 2.5 GB of disk.
-The product is timed as a whole process, with all its outputs. The peer is spared all that can be: it is timed on a
-corner that is already in memory, and its stock YOLO11n is untrained, so that it has no boxes to merge.
+The raster is a drawn plot repeated, at 1 cm, as deflated RGBA tiles; 1,000 megapixels take about 1.3 GB of disk.
+The product is timed as a whole process, with all its outputs. The peer is timed only while it reads and slices one
+corner, and its stock YOLO11n is untrained, so that it has no boxes to merge and writes nothing.
 Needs Linux or macOS.
 """
 
@@ -60,15 +60,15 @@ def peer(path: str, megapixels: str) -> None:
         about = {"task": "detect", "stride": 32, "batch": 1, "imgsz": [SLICE_PX] * 2, "names": names}
         Path("peer_openvino_model/metadata.yaml").write_text(yaml.safe_dump(about), encoding="utf-8")
         model = YOLO("peer_openvino_model", task="detect")
-        with rasterio.open(path) as file:
-            side = min(round(np.sqrt(float(megapixels) * 1e6)), file.width)
-            picture = np.dstack(file.read((3, 2, 1), window=Window(0, 0, side, side)))
 
         def detect(part: np.ndarray) -> supervision.Detections:
             return supervision.Detections.from_ultralytics(model(part, verbose=False, device="cpu")[0])
 
-        detect(picture[:SLICE_PX, :SLICE_PX])
+        detect(np.zeros((SLICE_PX, SLICE_PX, 3), np.uint8))
         start, cpu = time.perf_counter(), time.process_time()
+        with rasterio.open(path) as file:
+            side = min(round(np.sqrt(float(megapixels) * 1e6)), file.width)
+            picture = np.dstack(file.read((3, 2, 1), window=Window(0, 0, side, side)))
         supervision.InferenceSlicer(detect, SLICE_PX)(picture)
         print(json.dumps([side**2 / 1e6, time.perf_counter() - start, time.process_time() - cpu]))
 

@@ -20,6 +20,8 @@ class Settings:
     steps_m: tuple[float, ...] = (0.0039, 0.0057, 0.0085, 0.0125, 0.019, 0.033)
     usual: int = 3  # which of them every picture gets,
     scouting: int = 5  # and this cheap one, for grown plants
+    plain: float = 0.7  # unless there is a plant this sure
+    covered_m: float = 1.5  # this near to every place
     probing: int = 1  # patches of ground that seems empty get this one, for transplants
     probe_px: int = 352  # a patch's side: enough for two rows
     probe_every_m: float = 8
@@ -47,13 +49,15 @@ class ScaleSearch:
         self._scales = np.minimum(pixel_m / np.array(SETTINGS.steps_m), LARGEST_SCALE)
 
     def __call__(self, frame: Frame) -> Look:
-        # Search at the usual scale, at a coarse one, and finely in patches where those found nothing.
+        # Search at the usual scale. Unless that explains it all, search coarsely too, and finely in empty patches.
         usual, scouting = self._scales[[SETTINGS.usual, SETTINGS.scouting]]
         pictures: dict[float, np.ndarray] = {}
         found = self._pass(frame, usual, pictures)
-        if scouting != usual:
-            found += self._pass(frame, scouting, pictures)
-        hints = self._probes(frame, _guides(found))
+        hints = found[:0]
+        if not self._is_all_crop(frame, found):
+            if scouting != usual:
+                found += self._pass(frame, scouting, pictures)
+            hints = self._probes(frame, _guides(found))
 
         # Search again at each scale that some crop wants. Each search measures the crop better.
         while scale := self._wanted(guides := _guides(found + hints), list(pictures)):
@@ -66,9 +70,14 @@ class ScaleSearch:
             distance, nearest = Neighbours(boxes.centres(guides.boxes)).nearest(boxes.centres(found.boxes))
             is_guided = is_crop[nearest[:, 0]] & (distance[:, 0] < SETTINGS.reach * width[nearest[:, 0]])
             best[is_guided] = _best(searched, width)[nearest[is_guided, 0]]
-        kept = tiles.one_box_each(found[found.scale == best])
+        kept = _each_once(found[found.scale == best])
         main = float(searched[(kept.scale == searched[:, None]).sum(1).argmax()])
         return Look(frame.shot, Detections(kept.boxes, kept.confidence), scale=main, frame=frame, image=pictures[main])
+
+    def _is_all_crop(self, frame: Frame, found: _Found) -> bool:
+        plain, reach = found[found.confidence >= SETTINGS.plain], SETTINGS.covered_m / self._pixel_m
+        spots = geometry.grid(frame.shot.size, *np.ceil(np.divide(frame.shot.size, reach)).astype(int))
+        return bool(Neighbours(boxes.centres(plain.boxes)).nearest(spots)[0].max() < reach)
 
     def _pass(self, frame: Frame, scale: float, pictures: dict[float, np.ndarray]) -> _Found:
         size = geometry.scaled_size(frame.shot.size, scale)
@@ -106,11 +115,15 @@ class ScaleSearch:
         return float(scales[votes.argmax()]) if votes.sum() >= SETTINGS.least_guides else None
 
 
+def _each_once(found: _Found) -> _Found:
+    return tiles.one_box_each(found) if len(np.unique(found.scale)) > 1 else found
+
+
 def _guides(found: _Found) -> _Found:
     """Return the sure plants, each once: a box beats those that it overlaps if it is surer and better resolved."""
     sure = found[found.confidence >= SURE]
     legibility = np.interp(boxes.diameters(sure.boxes) * sure.scale, SETTINGS.legible_px, [0.3, 1, 1, 0.3])
-    return tiles.one_box_each(replace(sure, confidence=sure.confidence * legibility))
+    return _each_once(replace(sure, confidence=sure.confidence * legibility))
 
 
 def _crop_widths(guides: _Found) -> tuple[np.ndarray, np.ndarray]:

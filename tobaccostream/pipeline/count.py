@@ -31,6 +31,7 @@ from tobaccostream.pipeline.footage import Source, listed, open_footage
 from tobaccostream.pipeline.live import Live
 from tobaccostream.pipeline.rasters import Rasters
 from tobaccostream.records import Evidence, Frame, Look, Run, Stated, Survey, Update
+from tobaccostream.sources import photos
 from tobaccostream.support.storage import typed_path
 from tobaccostream.support.threads import threaded
 
@@ -145,7 +146,9 @@ class Counting:
             look = edges.without_slivers(search(frame))
         assert look.image is not None
         with self._timed("report"):
-            album.add(frame.render(geometry.scaled_size(frame.shot.size, look.scale / 2)), look.image)
+            album.add(
+                photos.still(look.image).render(geometry.scaled_size(frame.shot.size, look.scale / 2)), look.image
+            )
             return replace(look, quality=quality.measure(look.image))
 
     def _look(self, detector: Detector, probe: Probe, album: Album) -> Look:

@@ -25,7 +25,7 @@ class Settings:
     square_within: float = 0.005  # pixels this nearly square are not resampled
     core_m: float = 16  # with its margins, a window is then one tile of the network at the usual scale
     core_px: int = 2400  # and it is no larger than this, for memory's sake
-    margin_m: float = 0.8  # the largest plant on a seam is whole in both windows
+    margin_m: float = 0.7  # the largest plant on a seam is whole in both windows
     mask_step_m: float = 0.1  # how finely the ground seen is outlined
     cache_bytes: tuple[int, int] = (32 << 20, 700 << 20)  # GDAL's, which should hold a row of windows
     blank: int = 114  # the grey that the network is used to beyond a picture's edge

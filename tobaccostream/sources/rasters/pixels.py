@@ -47,13 +47,15 @@ class Reader:
         if raster.dtype not in self._gains:
             self._gains[raster.dtype] = self._gain([each for each in self._rasters if each.dtype == raster.dtype])
         left, top, right, bottom = part
-        pictures, masks, gain = [], [], self._gains[raster.dtype]
-        for start in range(top, bottom, SETTINGS.strip_px * shrink):
-            bands, mask = self._bands(raster, (left, start, right, min(start + SETTINGS.strip_px * shrink, bottom)))
+        gain, rows = self._gains[raster.dtype], SETTINGS.strip_px * shrink
+        mask = np.empty((-((top - bottom) // shrink), -((left - right) // shrink)), np.uint8)
+        picture = np.empty((*mask.shape, 3), np.uint8)
+        for start in range(top, bottom, rows):
+            bands, own = self._bands(raster, (left, start, right, min(start + rows, bottom)))
             colours = [band if band.dtype == np.uint8 else depth.in_8_bits(band, gain) for band in bands]
-            pictures.append(_shrunk(cv2.merge(colours), shrink))
-            masks.append(mask[::shrink, ::shrink])
-        picture, mask = np.vstack(pictures), np.vstack(masks)
+            strip = np.s_[(start - top) // shrink : (start - top + rows) // shrink]
+            cv2.merge([_shrunk(each, shrink) for each in colours], picture[strip])
+            mask[strip] = own[::shrink, ::shrink]
         return picture, _without_border(picture, mask, float(raster.pixel_m.mean()) * shrink)
 
     def close(self) -> None:
@@ -69,9 +71,10 @@ class Reader:
     def _bands(self, raster: Raster, part: Rectangle) -> tuple[np.ndarray, np.ndarray]:
         """Return blue, green and red as they are stored, and 255 where the file says that they are data."""
         file, window = self._file(raster), Window.from_slices(part[1::2], part[::2])
-        bands = file.read(raster.colours, window=window)
+        stored = file.read([*raster.colours, *filter(None, [raster.alpha])], window=window)
+        bands = stored[:3]
         if raster.alpha:
-            mask = _as_mask(file.read(raster.alpha, window=window) > 0)
+            mask = _as_mask(stored[3] > 0)
         elif MaskFlags.per_dataset in file.mask_flag_enums[0]:
             mask = _as_mask(file.read_masks(1, window=window) > 0)
         else:
