@@ -29,7 +29,8 @@ class Settings:
     suited_px: tuple[float, float] = (16, 40)  # and outside which another scale is worth its time
     legible_px: tuple[float, ...] = (6, 14, 46, 80)  # a box is believed in full between the middle two widths
     guides: int = 7  # the nearest sure plants, whose median size is that of the crop at a place
-    least_guides: int = 5  # that must want another scale
+    least_guides: int = 5  # that must want another scale,
+    least_share: float = 0.04  # and their share of a picture's, which a clump of weeds does not reach
     reach: float = 6  # plant widths, within which a crop has its guides: lone finds are weeds
 
 
@@ -112,7 +113,8 @@ class ScaleSearch:
         seen_px, (least, most) = width * _best(np.array(searched), width), SETTINGS.suited_px
         wanted = _best(self._scales, width[is_crop & ((seen_px < least) | (seen_px > most))])
         scales, votes = np.unique(wanted[~np.isin(wanted, searched)], return_counts=True)
-        return float(scales[votes.argmax()]) if votes.sum() >= SETTINGS.least_guides else None
+        is_enough = votes.sum() >= max(SETTINGS.least_guides, SETTINGS.least_share * len(guides))
+        return float(scales[votes.argmax()]) if is_enough else None
 
 
 def _each_once(found: _Found) -> _Found:
