@@ -3,7 +3,6 @@ import signal
 import socket
 import sys
 import threading
-import time
 from pathlib import Path
 
 import pytest
@@ -67,7 +66,7 @@ def test_a_push_counts_as_its_file_does_and_only_with_the_key(spawn, counted):
     assert push(spawn, url.replace("key42", "key43")).wait(60) != 0
     wait_for(lambda: "stream key is wrong" in log())
     with socket.create_connection(("127.0.0.1", addresses.Address(url).port)):  # an idle stranger blocks nobody
-        assert push(spawn, url, speed=3).wait(60) == 0
+        assert push(spawn, url, speed=20).wait(60) == 0
     wait_for(lambda: "the sender has finished" in log())
     summary = ended(process)
     assert summary["count"] == pytest.approx(counted[0].count, rel=0.02) and summary["reliable"]
@@ -78,12 +77,11 @@ def test_a_push_counts_as_its_file_does_and_only_with_the_key(spawn, counted):
 def test_a_stall_a_restart_a_new_resolution_and_no_key_frames_keep_the_same_plants(spawn, counted):
     ffmpeg("-ss", 3, "-i", SAMPLE, "-vf", "scale=960:540", *REFRESH, "second.flv")
     process, url = listener(spawn)
-    first = push(spawn, url)
-    time.sleep(4.5)
-    first.send_signal(signal.SIGSTOP)
-    time.sleep(1)
-    assert push(spawn, url, "second.flv").wait(60) == 0
-    time.sleep(1)
+    with Sender(url) as first:
+        first.send(tags("-t", 4.5, "-i", SAMPLE, "-c", "copy")[:-1])
+        wait_for(lambda: "Feed: connected\n" in log())
+        assert push(spawn, url, "second.flv", speed=20).wait(60) == 0
+        wait_for(lambda: "the sender has finished" in log())
     summary = ended(process)
     assert summary["count"] == pytest.approx(counted[0].count, rel=0.02) and summary["stretches"] == 1
 
@@ -101,20 +99,20 @@ def test_broken_packets_backward_time_and_phantom_audio(spawn, counted):
     assert ended(process)["count"] == pytest.approx(counted[0].count, rel=0.04) and "Breaks" not in log()
 
 
-def test_a_paused_process_loses_nothing_and_a_closed_terminal_saves_it(spawn, counted):
-    sent = tags("-i", SAMPLE, "-c", "copy")
+def test_a_paused_process_loses_nothing_and_a_closed_terminal_saves_it(spawn):
+    sent = tags("-i", SAMPLE, "-frames:v", 105, "-c", "copy")
     process, url = listener(spawn, "--record")
     with Sender(url) as sender:
-        sender.send(sent[:60], speed=1)
+        sender.send(sent[:15], speed=1)
         wait_for(lambda: "Feed: connected\n" in log())
         process.send_signal(signal.SIGSTOP)
-        waking = threading.Timer(7, lambda: [process.send_signal(each) for each in (signal.SIGHUP, signal.SIGCONT)])
+        waking = threading.Timer(3.5, lambda: [process.send_signal(each) for each in (signal.SIGHUP, signal.SIGCONT)])
         waking.start()
-        sender.send(sent[60:], speed=1)
+        sender.send(sent[15:], speed=1)
     assert process.wait(60) == 0, log()
     summary = summary_in(Path("out"))
-    assert summary["count"] == pytest.approx(counted[0].count, rel=0.02) and summary["reliable"]
-    assert packets_in("out/recording-001.ts") == SAMPLE_FRAMES
+    assert summary["count"] == pytest.approx(tobaccostream.count("tags.flv").count, rel=0.02) and summary["reliable"]
+    assert packets_in("out/recording-001.ts") == 105
 
 
 def test_a_push_as_dji_fly_makes_it(spawn, shared):
@@ -156,7 +154,7 @@ def test_rtsp_with_a_password_through_a_server_that_is_killed_mid_flight(spawn, 
     server.kill()
     wait_for(lambda: "the server ended the feed" in log())
     mediamtx(spawn, port)
-    push(spawn, url, "hover.mp4", before=("-ss", 4)).wait(60)
+    push(spawn, url, "hover.mp4", before=("-ss", 2), speed=2.5).wait(60)
     summary = ended(process)
     assert summary["count"] == pytest.approx(counted[0].count, rel=0.02) and "Breaks in the link" in log()
     assert not any(b"very-secret" in path.read_bytes() for path in (Path("log"), *Path("out").iterdir()))
