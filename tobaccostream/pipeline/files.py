@@ -13,7 +13,7 @@ from tobaccostream.looks.freezes import Freezes
 from tobaccostream.options import Options
 from tobaccostream.pipeline.rasters import Rasters
 from tobaccostream.records import Frame, Outage
-from tobaccostream.sources import feed_recordings, finding, grouping
+from tobaccostream.sources import feed_recordings, finding, grouping, series
 from tobaccostream.sources.grouping import Found
 from tobaccostream.sources.photos import Photo, Photos
 from tobaccostream.sources.rasters.raster import Raster
@@ -106,7 +106,8 @@ class Files:
 
     def outages(self) -> list[Outage]:
         """Return the holes in and between the videos, and their freezes. Blank pictures are found by screening."""
-        holes = [hole for video in self.videos for hole in video.outages()] + feed_recordings.breaks(self.videos)
+        holes = [hole for video in self.videos for hole in video.outages()]
+        holes += feed_recordings.breaks(self.videos) + series.breaks(self.videos, self.names)
         return [*holes, *self._freezes.found, *self._freezes.unended]
 
     def telemetry(self) -> dict[str, np.ndarray]:

@@ -157,10 +157,10 @@ class Live:
         """Let the recording be marked as the count is, where the feed began late or broke off."""
         if recorders := self.receiver.recorders:
             for outage in self.outages():
-                if outage.cause == JOINED_LATE:
-                    feed_recordings.note_loss(recorders[0].path, feed_recordings.BEFORE, outage.cause)
+                if outage == self._playback.lost_start:
+                    feed_recordings.note_late_start(recorders[0].path, outage)
                 elif outage.cause in (VANISHED, SERVER_ENDED):
-                    feed_recordings.note_loss(recorders[-1].path, feed_recordings.AFTER, outage.cause)
+                    feed_recordings.note_early_end(recorders[-1].path, outage)
 
     def close(self) -> None:
         self.receiver.close()

@@ -51,12 +51,6 @@ class Video:
     def damage(self) -> str | None:
         return self._timeline.damage
 
-    @property
-    def shown_s(self) -> tuple[float, float] | None:
-        """The times of the first whole picture and of the last one read, if there has been any."""
-        first_s, stamps = self._timeline.first_whole_s, self._timeline.stamps
-        return (first_s, self._timeline.seconds(stamps[-1])) if np.isfinite(first_s) and stamps else None
-
     def _open(self) -> Any:
         try:
             # An MP4's index says all that is needed, so FFmpeg is spared decoding a frame to find it out.
@@ -135,6 +129,16 @@ class Video:
         holes = np.flatnonzero(steps > max(HOLE_S, HOLE_STEPS * np.median(steps)))
         cause = "Pictures are missing from the file"
         return [Outage(self.name, float(times[before]), float(times[before + 1]), cause) for before in holes]
+
+    def lost_before(self, cause: str, lasted_s: float | None = None) -> list[Outage]:
+        """Return an outage, of unknown length by default, up to the first whole picture, if one has been read."""
+        first_s = self._timeline.first_whole_s
+        return [Outage(self.name, first_s - (lasted_s or np.inf), first_s, cause)] if np.isfinite(first_s) else []
+
+    def lost_after(self, cause: str) -> list[Outage]:
+        """Return one from the last picture read."""
+        stamps = self._timeline.stamps
+        return [Outage(self.name, self._timeline.seconds(stamps[-1]), np.inf, cause)] if stamps else []
 
     def _runs(self, container: Any, stream: Any) -> Iterator[Run]:
         run, tick = Run(), self._timeline.tick
