@@ -75,6 +75,8 @@ class Lining:
     line: tuple[float, float, float] = (3.4, 0.16, 0.05)  # length, half breadth, and widening: in line with it
     loose_line: tuple[float, float, float] = (4.4, 0.3, 0.07)  # and not clearly out of line
     least_in_line: int = 2
+    vouching: float = 0.76  # of the crop's median confidence, that one of them must have
+    crop_in_rows: float = 0.3  # of the unsure stand among rows; fewer, and the crop may not be planted in any
     crowding: float = 0.6  # a surer plant this near already fills the place
     runt: float = 0.65  # of the neighbours' width
 

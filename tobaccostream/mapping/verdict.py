@@ -48,11 +48,15 @@ def accepted(xy: np.ndarray, diameter: np.ndarray, confidence: np.ndarray, view:
     crowded = (other & (abs(offset) < ROWS.crowding) & (confidence[near] > confidence[unsure, None])).any(1)
     # Past a row's end there is no empty place to vouch for something much smaller than the crop.
     runt = ~between & (diameter[unsure] < ROWS.runt * width)
-    astray = loosely.sum(1) < ROWS.least_in_line
+    # Weeds along a bank stand in a line too, but no sure plant stands with them.
+    vouching = loosely & (confidence[near] >= ROWS.vouching * np.median(confidence[anchors]))
+    astray = (loosely.sum(1) < ROWS.least_in_line) | ~vouching.any(1)
 
     orderly = abs(direction) >= ROWS.orderly
     plant[unsure[orderly & (lined.sum(1) >= ROWS.least_in_line)]] = True
     plant[unsure[orderly & (crowded | runt | astray)]] = False
+    if orderly.mean() > ROWS.crop_in_rows:  # then a patch with no order is scrub
+        plant[unsure[astray]] = False
     return plant
 
 
