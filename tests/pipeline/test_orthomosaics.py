@@ -117,7 +117,7 @@ def test_ground_outside_the_mask_is_not_seen_and_never_a_gap(bands, blank):
     assert inner <= survey.count <= outer
     assert shapely.contains_xy(seen, metres(survey.gaps)).all()
     assert (Neighbours(PLANTING.gaps).nearest(metres(survey.gaps))[0] < 0.3).mean() > 0.9
-    assert survey.reliable
+    assert not survey.bare_areas and survey.reliable
     assert survey.summary["area_covered_ha"] == pytest.approx(seen.area / 1e4, rel=0.01)
 
 
@@ -143,6 +143,22 @@ def test_a_raster_gives_plots_and_a_report_and_is_mapped_again(bands):
     assert_counted(stored, PLANTING.plants)
     assert stored.summary["plots"][0]["count"] == stored.count and stored.summary["plots"][0]["reliable"]
     assert stored.to_dataframe().equals(again.to_dataframe())
+
+
+def test_a_plot_that_the_mask_cuts_into_is_marked_and_has_lost_nothing(bands):
+    cut = bands.copy()
+    cut[:, 500:900, :900] = 0
+    to_degrees = pyproj.Transformer.from_crs(UTM, 4326, always_xy=True).transform
+    outline = shapely.transform(shapely.box(EAST, NORTH, EAST + 20, NORTH + 18), to_degrees, interleaved=False)
+    plot = tobaccostream.count(write("field.tif", cut), boundary=outline).summary["plots"][0]
+    assert not plot["reliable"] and plot["missed_share"] == pytest.approx(0.156, abs=0.03)
+    assert not plot["bare_places"] and plot["stand_percent"] == pytest.approx(95, abs=1.5)
+
+
+def test_finding_nothing_in_coarse_pixels_is_not_called_reliable():
+    soil = rasters.painted(field.plant((16, 16), 1, missing=1), 0.04)
+    summary = tobaccostream.count(write("field.tif", soil, in_utm(soil, 0.04))).summary
+    assert summary["count"] == 0 and "too coarse to show young plants" in " ".join(summary["unreliable_because"])
 
 
 def test_a_raster_cut_short_is_counted_as_far_as_it_goes_and_marked(bands, capfd):

@@ -1,4 +1,6 @@
 import socket
+import subprocess
+import sys
 from pathlib import Path
 
 import cv2
@@ -88,6 +90,12 @@ def test_a_tiff_with_a_gps_position_stays_a_photo_and_opencv_says_nothing(capfd)
     photo = finding.open_file(Path("photo.tif"))
     assert isinstance(photo, photos.Photo) and photo.fix.lat == pytest.approx(25.3)
     assert photos.read_pixels(photo.path).shape == (90, 120, 3) and capfd.readouterr().err == ""
+
+
+def test_a_photo_is_counted_without_loading_gdal():
+    cv2.imwrite("photo.tif", NOISE.transpose(1, 2, 0))
+    script = "import sys, tobaccostream; tobaccostream.count('photo.tif'); sys.exit('rasterio' in sys.modules)"
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 @pytest.mark.parametrize(("name", "bits"), [("a.tif", 10), ("a.png", 12), ("a.tif", 14), ("a.png", 16)])

@@ -20,7 +20,7 @@ SCALE_FROM = "the raster's georeferencing"
 SEAM_M = 0.15  # two windows may both claim a plant this near their seam; neither may leave it to the other
 CONTEXT_M = 3  # of the neighbouring windows' plants, which show how the rows run at a window's edge
 SPECK, BESIDE = 0.45, 7  # under this share of so many neighbours' width, only a sure find is a plant
-COARSE_M = 0.025  # in larger pixels a young crop can go unseen altogether
+COARSE_M = 0.015  # in larger pixels a young crop can go unseen altogether
 NOT_USED = "The raster gives its own scale, so the height was not used."
 
 
