@@ -93,10 +93,10 @@ def _in_a_crop(xy: np.ndarray, diameter: np.ndarray, credit: np.ndarray) -> np.n
     """No second look outvotes a weed, and much of a raster is not crop. So a fair find that does not stand as if
     planted is taken for a faint one, which only a row can vouch for."""
     counted = verdict.accepted(xy, diameter, credit)
-    if counted.sum() < ROWS.least_plants:
-        return counted
     stands = credit >= ROWS.off_row
     stands[counted] |= regularity.is_planted(xy[counted])
+    if counted.sum() < ROWS.least_plants:  # too few to show rows
+        return counted & (Neighbours(xy[stands]).nearest(xy)[0][:, 0] < CONTEXT_M)
     credit = np.where(stands, credit, credit.clip(max=np.nextafter(CONFIRM.confidence, 0)))
     crop_width = np.median(diameter[counted][Neighbours(xy[counted]).nearest(xy, BESIDE)[1]], axis=1)
     is_speck = (diameter < SPECK * crop_width) & (credit < ROWS.off_row)
