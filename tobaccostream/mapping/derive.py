@@ -11,6 +11,7 @@ from tobaccostream.mapping import (
     doubles,
     earth,
     identities,
+    lost_ground,
     orthomosaic,
     outages,
     poses,
@@ -85,7 +86,7 @@ def derive(evidence: Evidence) -> FieldMap:
     # The place on the earth, and then the ground that was flown and never seen.
     field_map = earth.place(field_map, evidence.telemetry, evidence.stated)
     return replace(
-        field_map, marks=(*outages.marks(field_map, posed.links, evidence.outages), *too_flat, *field_map.marks)
+        field_map, marks=(*lost_ground.marks(field_map, posed.links, evidence.outages), *too_flat, *field_map.marks)
     )
 
 

@@ -1,6 +1,5 @@
-"""Ground that was flown while no usable picture came, and that no look shows."""
+"""When a flight showed no usable picture: as its source reported, or as its looks and links show."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -8,19 +7,21 @@ from itertools import pairwise
 import numpy as np
 import shapely
 
-from tobaccostream.geometry import coverage
-from tobaccostream.mapping import cameras
 from tobaccostream.mapping.settings import DOUBT
-from tobaccostream.records import FieldMap, Link, Mark, Outage, Places, Shot
+from tobaccostream.records import FieldMap, Link, Outage, Shot
 from tobaccostream.tracking.settings import CONFIRM
 
-log = logging.getLogger(__name__)
 Gap = tuple[Outage, int | None, int | None]  # with the looks before and after it
-STOPS = 7  # along each part of the camera's guessed path
-AROUND = 0.25  # of a picture's side
-LISTED = 3  # outages named in a mark
-FASTEST = 2  # times its speed on either side; a camera that seems to have gone further was cut to another place
-BRIEF = 0.25  # plant widths: an unseen strip under twice this hides no plant
+JUMP = "The picture jumps"
+JUMP_SPEED = 5  # times the camera's speed on either side
+JUMP_GROUND = 0.15  # of a picture, that is new after the jump; a video that starts again loses nothing
+
+
+def sound_looks(field_map: FieldMap) -> np.ndarray:
+    """Return the looks that show their ground."""
+    stretch = field_map.views.stretch
+    planted = np.isin(stretch, stretch[field_map.plants.look])
+    return np.flatnonzero(planted & ~glitches(field_map.shots, stretch) & ~_blind(field_map))
 
 
 def glitches(shots: Sequence[Shot], stretch: np.ndarray) -> np.ndarray:
@@ -30,36 +31,6 @@ def glitches(shots: Sequence[Shot], stretch: np.ndarray) -> np.ndarray:
         if stretch[before] == stretch[after]:
             glitch[before + 1 : after] = [shot.index > 0 for shot in shots[before + 1 : after]]  # not photos
     return glitch
-
-
-def marks(field_map: FieldMap, links: Sequence[Link], reported: Sequence[Outage]) -> tuple[Mark, ...]:
-    """Mark the count if enough plants may stand on such ground."""
-    shots, stretch = field_map.shots, field_map.views.stretch
-    if not len(field_map.plants):
-        return ()
-    planted = np.isin(stretch, stretch[field_map.plants.look])
-    sound = np.flatnonzero(planted & ~glitches(shots, stretch) & ~_blind(field_map))
-    lost: list[tuple[Outage, float]] = []
-    outlines = cameras.footprints(field_map)
-    footprints = shapely.convex_hull(shapely.multipoints(outlines))[sound]
-    taken: shapely.Geometry = shapely.Polygon()
-    for gap in _gaps(shots, sound, links, reported):
-        outage, swept = gap[0], _swept(field_map, outlines, sound, gap).difference(taken)
-        unseen, plants = _unseen(swept, footprints, field_map.plants)
-        log.info("%s: about %.0f plants may stand on ground that no look shows", _told(outage), plants)
-        if plants >= 1:
-            lost.append((outage, plants))
-            taken = taken.union(unseen)
-    total = sum(plants for _, plants in lost)
-    if total <= DOUBT.lost_share * len(field_map.plants):
-        return ()
-    worst = sorted(lost, key=lambda each: -each[1])[:LISTED]
-    spans = " ".join(f"{_told(outage)}." for outage, _ in sorted(worst, key=lambda each: each[0].start_s))
-    ended = all(np.isfinite(outage.end_s - outage.start_s) for outage, _ in lost)
-    loss = f"as many as {total:,.0f} plants" if ended else "plants"
-    return (
-        Mark(f"{spans} Ground flown then was not seen again, so {loss} may be missing from the count. Fly it again."),
-    )
 
 
 def _blind(field_map: FieldMap) -> np.ndarray:
@@ -74,17 +45,21 @@ def _blind(field_map: FieldMap) -> np.ndarray:
     return np.isin(run, run[blind])
 
 
-def _told(outage: Outage) -> str:
-    start, end = (
-        f"{each // 60:.0f}:{each % 60:02.0f}"
-        for each in np.nan_to_num([outage.start_s, outage.end_s]).clip(0, 1e6).round()
-    )
-    if np.isinf(outage.start_s):
-        return outage.cause
-    return f"{outage.cause} from {start} " + ("on" if np.isinf(outage.end_s) else f"to {end}")
+def jumps(field_map: FieldMap, footprints: np.ndarray) -> Iterator[Outage]:
+    """Yield the cuts that left no hole in a video's time. `footprints` are the looks' polygons."""
+    shots, stretch = field_map.shots, field_map.views.stretch
+    moved = np.linalg.norm(np.diff(shapely.get_coordinates(shapely.centroid(footprints)), axis=0), axis=1)
+    speed = moved / np.diff([shot.time_s for shot in shots]).clip(1e-3)
+    speed *= np.array([one.source == other.source for one, other in pairwise(shots)], bool) & (np.diff(stretch) == 0)
+    beside = np.maximum(np.r_[0, speed[:-1]], np.r_[speed[1:], 0])[: len(speed)]
+    for before in np.flatnonzero((speed > JUMP_SPEED * beside) & (beside > 0)).tolist():
+        after, earlier = footprints[before + 1], footprints[: before + 1]
+        new = after.difference(shapely.union_all(earlier[shapely.intersects(earlier, after)]))
+        if new.area > JUMP_GROUND * after.area and shots[before + 1].time_s - shots[before].time_s < DOUBT.resting_s:
+            yield Outage(shots[before].source, shots[before].time_s, shots[before + 1].time_s, JUMP)
 
 
-def _gaps(shots: Sequence[Shot], sound: np.ndarray, links: Sequence[Link], reported: Sequence[Outage]) -> Iterator[Gap]:
+def gaps(shots: Sequence[Shot], sound: np.ndarray, links: Sequence[Link], reported: Sequence[Outage]) -> Iterator[Gap]:
     """Yield each time without looks, with the looks before and after: those reported, and any that no link spans."""
     followed = {(link.first, link.second) for link in links if link.second == link.first + 1}
     by_source: dict[str, list[int]] = {}
@@ -106,44 +81,3 @@ def _gaps(shots: Sequence[Shot], sound: np.ndarray, links: Sequence[Link], repor
             if between or (None not in (before, after) and (before, after) not in followed):
                 span = min(between) if before is None else start_s, max(between) if after is None else end_s
                 yield Outage(source, *span, "The picture could not be used"), before, after
-
-
-def _swept(field_map: FieldMap, outlines: np.ndarray, sound: np.ndarray, gap: Gap) -> shapely.Geometry:
-    """Return the ground that the camera likely passed over.
-
-    From each side it is taken to have flown and turned on as it was doing, and then to have gone straight across.
-    """
-    shots, views, (outage, before, after) = field_map.shots, field_map.views, gap
-    lasted_s = outage.end_s - outage.start_s
-    each_way_s = DOUBT.endless_s if np.isinf(lasted_s) else lasted_s / (1 if None in (before, after) else 2)
-    legs, pace = [], 0.0
-    for look, way, edge_s in ((before, -1, outage.start_s), (after, 1, outage.end_s)):
-        if look is None:
-            continue
-        other = sound[np.clip(np.searchsorted(sound, look) + way, 0, len(sound) - 1)]
-        apart_s = abs(shots[other].time_s - shots[look].time_s)
-        onward = outlines[look]
-        same = views.stretch[other] == views.stretch[look] and shots[other].source == outage.source
-        if same and apart_s and abs(edge_s - shots[look].time_s) < DOUBT.resting_s:
-            onward = coverage.carried_on(outlines[other], outlines[look], each_way_s / apart_s)
-            pace = max(pace, float(np.linalg.norm((outlines[look] - outlines[other]).mean(0))) / apart_s)
-        legs.append((outlines[look], onward))
-    if before is not None and after is not None:
-        on_one_map = views.stretch[before] == views.stretch[after] or views.placed[[before, after]].all()
-        flown = np.linalg.norm((outlines[after] - outlines[before]).mean(0))
-        if on_one_map and flown < FASTEST * pace * (shots[after].time_s - shots[before].time_s):
-            legs += [(legs[0][1], legs[1][1]), (outlines[before], outlines[after])]
-    stops = np.array([coverage.outlines_between(*leg, np.linspace(0, 1, STOPS)) for leg in legs])
-    strides = np.concatenate([stops[:, :-1], stops[:, 1:]], 2).reshape(-1, 8, 2)
-    return shapely.union_all(shapely.convex_hull(shapely.multipoints(strides)))
-
-
-def _unseen(swept: shapely.Geometry, footprints: np.ndarray, plants: Places) -> tuple[shapely.Geometry, float]:
-    """Return the part of some ground that no look shows, and the plants that it may hold."""
-    nearby = shapely.union_all(footprints[shapely.intersects(footprints, swept)])
-    brief = BRIEF * float(np.median(plants.diameter))
-    unseen = swept.difference(nearby).buffer(-brief, quad_segs=1).buffer(brief, quad_segs=1)
-    # It is taken to be planted as thickly as the seen ground about it.
-    around = unseen.buffer(AROUND * np.sqrt(np.median(shapely.area(footprints))), quad_segs=1).intersection(nearby)
-    density = shapely.contains_xy(around, *plants.xy.T).sum() / around.area if around.area else 0
-    return unseen, density * unseen.area
