@@ -12,6 +12,7 @@ from pyproj import Transformer
 
 from tobaccostream.agronomy import boundary
 from tobaccostream.errors import InputError
+from tobaccostream.outputs import tables
 from tobaccostream.support import limits
 
 RING = [[102.9, 25.3], [102.901, 25.3], [102.901, 25.301], [102.9, 25.301], [102.9, 25.3]]
@@ -61,7 +62,7 @@ def test_kmz_and_a_kmz_that_unpacks_too_large(tmp_path):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        ("", "cannot be read"),
+        ("", "is empty"),
         ('{"type": "Point", "coordinates": [1, 2]}', "holds no polygon"),
         (json.dumps({"type": "Polygon", "coordinates": [[each[::-1] for each in RING]]}), "in that order"),
         (json.dumps({"type": "Polygon", "coordinates": [[RING[0], RING[1], RING[1], RING[0]]]}), "no area"),
@@ -154,3 +155,9 @@ def test_a_linked_coordinate_system_and_a_virtual_table_are_refused(tmp_path):
         database.execute("CREATE VIRTUAL TABLE other USING fts5(words)")
     with pytest.raises(InputError, match="virtual table"):
         boundary.read(Path("plots.gpkg"))
+
+
+def test_attributes_named_like_figures_are_all_kept():
+    plot = {"name": "Li", "attributes": {"count": 5, "count_given": 6}, "count": 7}
+    (row,) = tables.plot_rows({"plots": [plot], "flown_at": None})
+    assert (row["count_given_given"], row["count_given"], row["count"]) == (5, 6, 7)

@@ -93,3 +93,18 @@ def test_a_faint_sighting_is_a_gap_only_if_it_is_an_empty_hole_in_film(has_film)
     assert (survey.count, len(survey.gaps) + len(survey.green)) == (780 - holes, holes)
     assert len(survey.gaps) >= 0.9 * holes
     assert assessment.assess(field_map, survey.run, survey.gallery).count == survey.count  # as when it is mapped again
+
+
+def test_a_faint_tuft_in_the_scrub_beyond_a_row_is_no_plant_and_leaves_no_gap():
+    tufts = XY[(PLACE == 38) & (ROW % 5 == 2)] + (0, 1.5)
+    is_faint = np.r_[(PLACE == 38) | (SCATTERED > 0.9), np.ones(len(tufts), bool)]
+    field_map, album = map_of(np.vstack([XY, tufts]), flown=(-4, -4, 26, 24)), Album()
+    field_map = replace(field_map, plants=replace(field_map.plants, confidence=np.where(is_faint, 0.45, 0.8)))
+    for from_map in np.linalg.inv(field_map.views.to_map):
+        image = np.full((*SIZE, 3), (95, 115, 135), np.uint8)
+        image[round(geometry.project(from_map, np.array([[0, 20.0]]))[0, 1]) :] = (30, 140, 60)
+        for centre in geometry.project(from_map, XY).round().astype(int).tolist():
+            cv2.circle(image, centre, 9, (70, 160, 110), -1)
+        album.add(image[::2, ::2], image)
+    survey = surveying.survey(field_map, Run(["flight"]), album)
+    assert (survey.count, len(survey.gaps)) == (780, 0)

@@ -205,3 +205,12 @@ def test_a_strip_between_legs_that_no_look_shows_is_no_loss_and_marks_the_count(
     summary = surveyed(replace(whole, views=views, shots=whole.shots[: len(views)], plants=plants)).summary
     assert summary["places_not_seen"] == pytest.approx((~shown).sum(), rel=0.2)
     assert not summary["bare_areas"] and "legs do not overlap" in summary["unreliable_because"][0]
+
+
+def test_a_track_does_not_excuse_a_dead_end_that_a_later_boundary_joins_to_it():
+    track = abs(ROW - 8) <= 1
+    first = surveyed(map_of(XY[~track & (PLACE < 26)]))
+    run = replace(corrections.marking_track(first, 1), plots=list(PLOT.items()))
+    summary = assessment.assess(first.field_map, run).summary
+    assert summary["bare_places"] == pytest.approx(260, rel=0.06)
+    assert summary["bare_ha"] == pytest.approx(260 * 0.55e-4, rel=0.06)

@@ -88,7 +88,9 @@ def _features(path: Path) -> Iterator[Feature]:
         beside = [each for each in path.parent.iterdir() if each.stem == path.stem]
         parts = {each.suffix.lower(): _contents(each) for each in beside if each.suffix.lower() in SHAPEFILE_PARTS}
         yield from boundary_formats.shapefile(parts)
-    elif (data := _contents(path)).startswith(b"PK"):
+    elif not (data := _contents(path)):
+        raise InputError(f"The boundary {path} is empty.")
+    elif data.startswith(b"PK"):
         yield from _zipped(path)
     else:
         unsaved = path.with_name(f"{path.name}-wal")  # a GeoPackage's newest edits, while QGIS has it open

@@ -18,6 +18,7 @@ PLANTED, MISSING, GREEN, NOT_SEEN = range(4)  # the states of a place
 LOSS, IN_DOUBT, TRACK, OVERGROWN = "loss", "in doubt", "track", "overgrown"  # the kinds of a bare area
 SAME_PLACE = 0.6  # steps
 ROOM_FOR_ONE = 1.6  # steps between two plants
+OUTGROWN = 1.5  # times its places when it was marked, from which a bare area is no longer just that track
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Bare:
     area: Area
     kind: str
     places: int | None
+    size: float  # of its ground, less any track in it
     is_reviewed: bool
 
 
@@ -103,10 +105,16 @@ def _bare(layout: Layout, strays: np.ndarray, made: list[dict[str, Any]], seen: 
         if is_overgrown and not area.is_certain:
             continue  # a bank or a hedge between two blocks
         kind = OVERGROWN if is_overgrown else LOSS if area.is_certain else IN_DOUBT
-        said = [each["action"] for each in made if each["action"] in (LOSS, TRACK) and _is_about(each, area)]
+        said = [each for each in made if each["action"] in (LOSS, TRACK) and _is_about(each, area)]
         room = area.shape.area / area.place - shapely.contains_xy(area.shape, strays).sum()
         places = max(round(room), 0) if np.isfinite(room) else None
-        found.append(Bare(len(found) + 1, area, [kind, *said][-1], places, bool(said)))
+        size, marked = area.shape.area, said[-1].get("places") if said else None
+
+        # A new boundary may join a loss to a track. Only as much as was marked is then let off.
+        if said and said[-1]["action"] == TRACK and places and marked and places > OUTGROWN * marked:
+            found.append(Bare(len(found) + 1, area, kind, places - marked, size - marked * area.place, False))
+        else:
+            found.append(Bare(len(found) + 1, area, said[-1]["action"] if said else kind, places, size, bool(said)))
     return found
 
 

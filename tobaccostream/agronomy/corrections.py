@@ -24,7 +24,7 @@ def filling(survey: Survey, gap_id: int) -> Run:
     if not len(gap):
         raise InputError(f"There is no gap {gap_id}.")
     added = (each["id"] for each in survey.run.corrections if each["action"] == "add")
-    new_id = max([int(survey.field_map.plants.id.max(initial=0)), *added, *survey.run.empty_holes]) + 1
+    new_id = max([int(survey.field_map.plants.id.max(initial=0)), *added, *survey.run.lookalikes]) + 1
     place = {name: getattr(gap, name)[0].tolist() for name in ("look", "box", "xy", "diameter")}
     return _with(survey.run, {"action": "add", "id": new_id, **place})
 
@@ -42,7 +42,12 @@ def _marking(survey: Survey, area_id: int, kind: str) -> Run:
     for area in survey.bare_areas:
         if area.facts["id"] == area_id:
             deepest = shapely.get_coordinates(shapely.maximum_inscribed_circle(area.geometry))[0]
-            return _with(survey.run, {"action": kind, "id": int(area_id), "xy": deepest.tolist()})
+            # A second word on an area that has outgrown the first is about all of it.
+            earlier = (each for each in survey.run.corrections if each["action"] in ("track", "loss"))
+            is_first = not any(shapely.contains_xy(area.geometry, *each["xy"]) for each in earlier)
+            places = area.facts["places"] if is_first else None
+            said = {"action": kind, "id": int(area_id), "xy": deepest.tolist(), "places": places}
+            return _with(survey.run, said)
     raise InputError(f"There is no bare area {area_id}.")
 
 

@@ -35,7 +35,7 @@ def of(
         return sum(each.places or 0 for each in bare if each.kind == kind)
 
     def area_of(kind: str) -> float:
-        return sum(each.area.shape.area for each in bare if each.kind == kind)
+        return sum(each.size for each in bare if each.kind == kind)
 
     def metres(values: np.ndarray, statistic: Any = np.mean) -> float | None:
         return round(float(statistic(values)), 3) if in_metres and len(values) else None

@@ -61,7 +61,7 @@ class Layout:
 
 def lay_out(field_map: FieldMap, run: Run) -> Layout:
     # Rows, and their empty places.
-    plants = field_map.plants[~np.isin(field_map.plants.id, run.empty_holes)]
+    plants = field_map.plants[~np.isin(field_map.plants.id, run.lookalikes)]
     field_map = replace(field_map, plants=plants)
     found, is_at_end = rows.with_lost_ends(numbering.in_walking_order(rows.find(plants.xy)))
     is_open = breaks.open_ground(found, plants.xy) & ~is_at_end

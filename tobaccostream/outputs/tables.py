@@ -43,7 +43,7 @@ def plot_rows(summary: dict[str, Any]) -> list[dict[str, Any]]:
     """Return a row for each plot of a summary: its own attributes, and then PLOT_COLUMNS."""
     rows = []
     for plot in summary["plots"]:
-        own = {f"{key}_given" if key in PLOT_COLUMNS else key: value for key, value in plot["attributes"].items()}
+        own = {_heading(key, plot["attributes"]): value for key, value in plot["attributes"].items()}
         derived = {
             "plot_name": plot["name"],
             "flown_on": summary["flown_at"] and summary["flown_at"][:10],
@@ -52,6 +52,14 @@ def plot_rows(summary: dict[str, Any]) -> list[dict[str, Any]]:
         }
         rows.append(own | {key: (plot | derived).get(key) for key in PLOT_COLUMNS})
     return rows
+
+
+def _heading(key: str, attributes: dict[str, Any]) -> str:
+    """Keep an attribute that has a figure's name, also in a layer that this program wrote."""
+    heading = key
+    while heading in PLOT_COLUMNS or (heading != key and heading in attributes):
+        heading += "_given"
+    return heading
 
 
 def plots_csv(rows: Sequence[dict[str, Any]]) -> bytes:

@@ -33,14 +33,14 @@ def said_of_the_field(options: Options) -> dict[str, Any]:
 def survey(field_map: FieldMap, run: Run, album: Album | None) -> Survey:
     """Without the album there are no pictures."""
     from tobaccostream.agronomy import assessment, cover, layout
-    from tobaccostream.outputs import film, gallery, greenery, greenness
+    from tobaccostream.outputs import gallery, greenery, greenness, lookalikes
 
     run = replace(run, counted_at=datetime.now().astimezone().isoformat(timespec="seconds"))
     if album is None:
         return assessment.assess(field_map, run)
     thumbnail = lru_cache(THUMBNAILS_KEPT)(album.thumbnail)
     run = replace(run, greenery=greenery.measure(field_map, thumbnail))
-    run = replace(run, empty_holes=film.empty_holes(field_map, album, thumbnail))
+    run = replace(run, lookalikes=lookalikes.find(field_map, album, thumbnail))
     laid_out = layout.lay_out(field_map, run)
     seen = cover.measure(laid_out, partial(greenness.of_boxes, field_map, thumbnail))
     assessed = assessment.describe(laid_out, run, Gallery(cover=seen))

@@ -58,7 +58,7 @@ class Run:
     paths: list[str] = field(default_factory=list)  # where the footage lay, for an audit's pictures; none for a feed
     greenery: dict[str, Any] = field(default_factory=dict)  # what some looks' colours show, whatever the detector found
     audit: dict[str, Any] = field(default_factory=dict)  # the cells drawn, and what checking them showed
-    empty_holes: list[int] = field(default_factory=list)  # IDs of the map's plants that are only holes in film
+    lookalikes: list[int] = field(default_factory=list)  # IDs of the map's plants that their colours show to be none
 
 
 @dataclass(frozen=True)
