@@ -1,5 +1,3 @@
-import sys
+from tobaccostream.cli import program
 
-from tobaccostream.cli import main
-
-sys.exit(main())
+program()

@@ -1,6 +1,7 @@
 """The command line: its arguments, its errors and its exit codes."""
 
 import argparse
+import gc
 import importlib
 import logging
 import os
@@ -14,6 +15,7 @@ from tobaccostream.support import memory
 from tobaccostream.support.terminal import forgiving_output
 
 UNUSABLE, INTERRUPTED = 2, 130
+YOUNG_OBJECTS = 20_000  # between searches for cycles; at the usual 700, imports spend 0.05 s in them
 COMMANDS = {
     "sample": "count the bundled, rendered sample flight",
     "dashboard": "watch, review and compare counts in a browser",
@@ -176,6 +178,14 @@ def parser_for(command: str) -> argparse.ArgumentParser:
         add("--footage", metavar="PATH", nargs="+", help="where the result's footage is now, if it has moved")
         _model_arguments(parser, device=False)
     return parser
+
+
+def program() -> NoReturn:
+    """Run as a process of its own."""
+    gc.set_threshold(YOUNG_OBJECTS)
+    code = main()
+    gc.freeze()  # or the interpreter searches every object for cycles on its way out
+    sys.exit(code)
 
 
 def main(arguments: list[str] | None = None) -> int:

@@ -1,6 +1,7 @@
 """Make a survey's pictures from the album: a quick mosaic, and close-ups of what is worth checking."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
@@ -11,6 +12,7 @@ from tobaccostream.geometry import boxes
 from tobaccostream.geometry.neighbours import Neighbours
 from tobaccostream.outputs.album import Album, jpeg
 from tobaccostream.records import Gallery, Listed, Survey
+from tobaccostream.support import limits
 
 MOSAIC_PX = (1200, 2400)  # the long side, for a small field and a large one
 CROP_PX, CROP_PLANTS = 132, 3  # a close-up's side, in pixels and in plant widths
@@ -19,15 +21,18 @@ PAPER = 245
 
 
 def make(survey: Survey, album: Album, thumbnail: Callable[[int], np.ndarray] | None = None) -> Gallery:
-    mosaic, to_mosaic = _mosaic(survey, thumbnail or album.thumbnail)
     shown = least_certain(survey) + typical(survey) + _spread(survey.gaps, REVIEWED) + _spread(survey.green, TYPICAL)
-    crops = []
-    for look, centre, side in zip(shown.look, boxes.centres(shown.box), boxes.diameters(shown.box)):
+
+    def close_up(look: int, centre: np.ndarray, side: float) -> bytes:
         square = album.close_up(look, centre, CROP_PLANTS * side, survey.field_map.shots[look].size[0])
         square = cv2.resize(square, (CROP_PX, CROP_PX), interpolation=cv2.INTER_CUBIC)
         cv2.circle(square, (CROP_PX // 2,) * 2, int(0.75 * CROP_PX / CROP_PLANTS), (255, 255, 255), 1, cv2.LINE_AA)
-        crops.append(jpeg(square))
-    return Gallery(jpeg(mosaic, 90), to_mosaic, shown.xy, tuple(crops), survey.gallery.cover)
+        return jpeg(square)
+
+    with ThreadPoolExecutor(limits.WORKERS) as pool:
+        crops = pool.map(close_up, shown.look, boxes.centres(shown.box), boxes.diameters(shown.box))
+        mosaic, to_mosaic = _mosaic(survey, thumbnail or album.thumbnail)
+        return Gallery(jpeg(mosaic, 90), to_mosaic, shown.xy, tuple(crops), survey.gallery.cover)
 
 
 def least_certain(survey: Survey) -> Listed:

@@ -36,18 +36,18 @@ def files(survey: Survey) -> dict[str, bytes]:
         "rows_listed": ROWS_LISTED,
         "walks": _walks(survey),
     }
-    pages = {name: _pages().get_template(name).render(shown) for name in ("report.html", "crew.html")}
+    pages = {name: template.render(shown) for name, template in templates().items()}
     return {"map.jpg": jpeg(maps.labelled(survey, image, view), 88)} | {
         name: page.encode(errors="replace") for name, page in pages.items()
     }
 
 
 @cache
-def _pages() -> jinja2.Environment:
+def templates() -> dict[str, jinja2.Template]:
     pages = jinja2.Environment(loader=jinja2.PackageLoader("tobaccostream.outputs", "."), autoescape=True)
     pages.filters["picture"] = lambda data: f"data:image/jpeg;base64,{base64.b64encode(data).decode()}"
     pages.filters["shown"] = lambda value, form=",": "–" if value is None else format(value, form)
-    return pages
+    return {name: pages.get_template(name) for name in ("report.html", "crew.html")}
 
 
 def _walks(survey: Survey) -> dict[tuple[str, str], dict[int, list[tuple[int, int, float | None]]]]:

@@ -4,6 +4,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from datetime import datetime
@@ -101,7 +102,7 @@ class Counting:
 
     def _updates(self, album: Album) -> Iterator[Update]:
         update, advisor = Update(0, 0, 0, ""), Advisor()
-        with closing(self.footage) as footage:
+        with closing(self.footage) as footage, ThreadPoolExecutor(1, "tobaccostream-prepare") as beside:
             drawn = None
             if self.debug_folder and isinstance(self.mapper, Mapper):
                 drawn = self.mapper.witness = LinkPictures(self.debug_folder, album, self.mapper.looks)
@@ -109,6 +110,8 @@ class Counting:
                 for look in looks:
                     if isinstance(look, Look):
                         update = self._map(update, advisor, look)
+                        if self.looks == 1:
+                            beside.submit(surveying.prepare)
                     update = replace(update, progress=footage.progress, frames=footage.frames, link=footage.link)
                     yield replace(update, device=self.device)
             survey = self._survey(self._evidence(), album)

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from tobaccostream.errors import InputError
 from tobaccostream.options import PathLike
-from tobaccostream.outputs import folder
 from tobaccostream.pipeline.count import Counting
 from tobaccostream.pipeline.live import Live
 from tobaccostream.records import Survey, Update
@@ -80,7 +79,7 @@ class Job:
             self.interim = so_far()
             self._settled_by = self.interim.count - running_count
             if self._live:
-                folder.write(self.interim, self.folder)
+                _write(self.interim, self.folder)
         except Exception as error:
             if not self._save_failed:
                 log.warning("The result so far could not be saved in %s (%s). The count goes on.", self.folder, error)
@@ -91,10 +90,10 @@ class Job:
         counting = self.counting
         try:
             try:
-                folder.write(survey, self.folder)
+                _write(survey, self.folder)
             except PermissionError:  # an interim table is open in Excel
                 self.folder = new_folder(self.folder)
-                folder.write(survey, self.folder)
+                _write(survey, self.folder)
             if counting.options.mosaic:
                 with closing(counting.draw_mosaic(survey, self.folder)) as shares:
                     yield from (replace(update, survey=None, drawing=True, progress=share) for share in shares)
@@ -109,3 +108,9 @@ class Job:
             raise InputError(
                 f"{survey.count:,} plants were counted, but not all could be saved in {self.folder}: {error.strerror}."
             ) from error
+
+
+def _write(survey: Survey, path: Path) -> None:
+    from tobaccostream.outputs import folder  # not before the first frame: `surveying.prepare` has loaded it by now
+
+    folder.write(survey, path)

@@ -1,5 +1,6 @@
 """From a placed map to a survey with its pictures."""
 
+import importlib
 import os
 from dataclasses import replace
 from datetime import datetime
@@ -28,6 +29,15 @@ def said_of_the_field(options: Options) -> dict[str, Any]:
         said["plot_attributes"] = {plot.name: plot.attributes for plot in read.plots}
         said["boundary_notes"] = read.notes
     return said
+
+
+def prepare() -> None:
+    """Load all that a count needs at its end. Done beside the count, it takes half the time that it would after."""
+    from tobaccostream.outputs import report
+
+    for module in ("mapping.derive", "agronomy.assessment", "outputs.greenery", "outputs.folder"):
+        importlib.import_module(f"tobaccostream.{module}")
+    report.templates()
 
 
 def survey(field_map: FieldMap, run: Run, album: Album | None) -> Survey:
