@@ -11,7 +11,7 @@ import tobaccostream
 from tests.agronomy.plantings import PX_PER_M, SIZE, block, map_of, outline
 from tobaccostream import geometry
 from tobaccostream.agronomy import assessment, corrections
-from tobaccostream.outputs import folder
+from tobaccostream.outputs import folder, maps
 from tobaccostream.outputs.album import Album
 from tobaccostream.pipeline import surveying
 from tobaccostream.records import Run
@@ -108,3 +108,11 @@ def test_a_faint_tuft_in_the_scrub_beyond_a_row_is_no_plant_and_leaves_no_gap():
         album.add(image[::2, ::2], image)
     survey = surveying.survey(field_map, Run(["flight"]), album)
     assert (survey.count, len(survey.gaps)) == (780, 0)
+
+
+def test_the_map_shows_the_dead_end_of_a_boundary_that_is_given_later():
+    first = photographed(PLACE < 20, PLACE < 20)
+    later = assessment.assess(first.field_map, replace(first.run, plots=PLOT), first.gallery)
+    image, view = maps.unlabelled(later)
+    corners = geometry.project(view, np.array([[0, 0], [22, 19.5]]))
+    assert (geometry.margin(corners, image.shape[1::-1]) > 0).all()

@@ -214,3 +214,9 @@ def test_a_track_does_not_excuse_a_dead_end_that_a_later_boundary_joins_to_it():
     summary = assessment.assess(first.field_map, run).summary
     assert summary["bare_places"] == pytest.approx(260, rel=0.06)
     assert summary["bare_ha"] == pytest.approx(260 * 0.55e-4, rel=0.06)
+
+
+def test_a_loss_that_hides_the_headland_of_two_sides_is_right_or_marked():
+    alive = XY.sum(1) > 22
+    summary = surveyed(map_of(XY[alive]), {"plot": outline(-1.8, -1.8, 23.8, 21.3, off=(-1.6, -1.6))}).summary
+    assert not summary["reliable"] or summary["stand_percent"] == pytest.approx(100 * alive.mean(), abs=3)

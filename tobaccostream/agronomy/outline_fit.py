@@ -49,6 +49,9 @@ class Fit:
     tight_odds: float  # the log odds of its shift against the loose one's, by GPS and the other plots
     differ_across_rows: bool
     errors: np.ndarray  # of the shift, all as likely as each other
+    headland_errors: (
+        np.ndarray
+    )  # that go with them: where only one of two opposite sides has crop, each hides the other
 
     @property
     def is_tight(self) -> bool:
@@ -124,12 +127,25 @@ class Margins:
     def _cut(self, shifts: np.ndarray) -> np.ndarray:
         return self._crop_at(-JUST_OUTSIDE_M, shifts)
 
+    def usual_headlands(self, shifts: np.ndarray) -> np.ndarray:
+        """Return the headland that most of the outline has at each shift."""
+        whole = np.sum(self._fits(shifts), axis=0)
+        return np.where(whole.max(-1) > SHOWS_A_HEADLAND, HEADLANDS_M[whole.argmax(-1)], USUAL_HEADLAND_M)
+
+    def pins(self, reading: Reading) -> bool:
+        """Whether opposite sides both show that headland, so that no shift could stand in for it."""
+        move = reading.shift @ [1, 1j]
+        paired = 0.0
+        for axis in {side.axis for side in self._sides}:
+            sides = [side for side in self._sides if side.axis == axis]
+            fits = [np.interp(reading.headland_m - side.moved_out(move), DEPTHS_M, side.edge, 0, 0) for side in sides]
+            paired += sum(fits) - abs(np.dot(fits, [side.outward for side in sides]))
+        return paired > SHOWS_A_HEADLAND
+
     def headlands(self, shift: np.ndarray) -> tuple[float, float]:
         """Return the headland that most of the outline has, and the narrowest that two opposite sides have."""
         move = np.array(shift @ [1, 1j])
-        fits = self._fits(move)
-        whole = np.sum(fits, axis=0)
-        usual = float(HEADLANDS_M[whole.argmax()]) if whole.max() > SHOWS_A_HEADLAND else USUAL_HEADLAND_M
+        fits, usual = self._fits(move), float(self.usual_headlands(move))
         shown = [float(HEADLANDS_M[each.argmax()]) for each in fits if each.max() > SHOWS_A_HEADLAND]
         if min(shown, default=usual) <= usual - 2 * EDGE_M:
             return usual, min(shown)
@@ -173,7 +189,9 @@ def fit(outlines: list[Margins], gps_error_m: float | None) -> list[Fit]:
         tight = (margins.tight_odds(shifts, narrowest) + expected).argmax() if own_odds.any() else loose
         is_across = (np.exp(-2j * np.angle(shifts.flat[tight] - shifts.flat[loose])) * margins.rows).real < -ACROSS_ROWS
         readings = Reading(xy[loose], usual), Reading(xy[tight], narrowest)
-        fits.append(Fit(*readings, expected.flat[tight] - expected.flat[loose], is_across, xy[drawn] - xy[loose]))
+        widths = np.full(DRAWS, usual) if margins.pins(readings[0]) else margins.usual_headlands(shifts.flat[drawn])
+        errors = xy[drawn] - xy[loose], widths - usual
+        fits.append(Fit(*readings, expected.flat[tight] - expected.flat[loose], is_across, *errors))
     return fits
 
 
@@ -181,6 +199,7 @@ def area_error(outline: shapely.Geometry, bare: shapely.Geometry, fitted: Fit) -
     """Return the standard error of an area that ends at the outline, and so grows and shrinks as that is moved."""
     points, outward, lengths = _round(outline)
     inside = points - outward * 2 * EDGE_M
-    growth = (outward * lengths)[shapely.contains_xy(bare, inside.real, inside.imag)].sum()
-    changes = abs(fitted.errors @ [growth.real, growth.imag])
+    is_bare = shapely.contains_xy(bare, inside.real, inside.imag)
+    growth = (outward * lengths)[is_bare].sum()
+    changes = abs(fitted.errors @ [growth.real, growth.imag] - fitted.headland_errors * lengths[is_bare].sum())
     return float(np.quantile(changes, 0.68))  # not their mean: the farthest only put the same loss at the other side

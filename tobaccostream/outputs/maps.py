@@ -32,7 +32,7 @@ def plant_map(survey: Survey, long_side: int = 900) -> np.ndarray:
 def unlabelled(survey: Survey, long_side: int = 900) -> tuple[np.ndarray, np.ndarray]:
     """Return the picture without its words, which a page sets as text, and the transform to it from the map."""
     if survey.gallery.mosaic:
-        image, view = cv2.convertScaleAbs(decoded(survey.gallery.mosaic), alpha=0.7, beta=75), survey.gallery.to_mosaic
+        image, view = _background(survey)
     else:
         view, size = gallery.framing(survey, long_side)
         image = np.full((*size[::-1], 3), gallery.PAPER, np.uint8)
@@ -61,6 +61,16 @@ def unlabelled(survey: Survey, long_side: int = 900) -> tuple[np.ndarray, np.nda
         dots(places, WHITE, large + 1)
         dots(places, colour, large)
     return _finished(image, survey, view), view
+
+
+def _background(survey: Survey) -> tuple[np.ndarray, np.ndarray]:
+    """Return the mosaic, paled. A boundary that was given after the count may reach beyond it, onto blank paper."""
+    image, view = cv2.convertScaleAbs(decoded(survey.gallery.mosaic), alpha=0.7, beta=75), survey.gallery.to_mosaic
+    shown = [plot.geometry for plot in survey.plots if not plot.facts["holds_other_plots"]]
+    if (geometry.margin(geometry.project(view, shapely.get_coordinates(shown)), image.shape[1::-1]) >= 0).all():
+        return image, view
+    wider, size = gallery.framing(survey, max(image.shape))
+    return cv2.warpAffine(image, (wider @ np.linalg.inv(view))[:2], size, borderValue=(gallery.PAPER,) * 3), wider
 
 
 def labelled(survey: Survey, image: np.ndarray, view: np.ndarray) -> np.ndarray:
