@@ -220,3 +220,9 @@ def test_a_loss_that_hides_the_headland_of_two_sides_is_right_or_marked():
     alive = XY.sum(1) > 22
     summary = surveyed(map_of(XY[alive]), {"plot": outline(-1.8, -1.8, 23.8, 21.3, off=(-1.6, -1.6))}).summary
     assert not summary["reliable"] or summary["stand_percent"] == pytest.approx(100 * alive.mean(), abs=3)
+
+
+def test_every_other_row_dead_is_no_full_stand_unless_the_contract_says_so():
+    field_map = map_of(XY[ROW % 2 == 0])
+    assert "2.2 m apart" in surveyed(field_map, PLOT).summary["unreliable_because"][0]
+    assert surveyed(field_map, PLOT, contract_m=(2.2, 0.5)).reliable

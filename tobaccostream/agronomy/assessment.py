@@ -129,6 +129,7 @@ def _plots(
         if own["stand_percent"] is None and own["count"] and not plot.is_farm:
             reason = f"The plants of {plot.name} show no rows, so its losses are not known."
             own_marks.append(Mark(f"{reason} If few are left, give the row and plant spacings.", ("stand",)))
+        own_marks += plot_checks.of_the_spacing(plot, own["row_spacing_m"], run.contract_m)
         middle = shapely.get_coordinates(plot.outline.representative_point())[0] - plot.fit.shift
         parts.append(
             {"name": plot.name, "attributes": run.plot_attributes.get(plot.name, {"name": plot.name})}

@@ -16,6 +16,8 @@ from tobaccostream.records import Mark
 MISSED_ALLOWED = 0.02  # share of a plot
 COUNT_ERROR_ALLOWED = 0.03  # the standard error that a doubtful line gives a count, as a share of it
 STAND_ERROR_ALLOWED = 0.04  # and that it gives a stand
+WIDEST_ROWS_M = 1.8  # tobacco is set out at 0.8 to 1.4
+WIDER_THAN_OWED = 1.6  # times the contract's row spacing
 UNPLACED_ALLOWED = 0.005  # share of the count
 
 
@@ -88,6 +90,15 @@ def _edge_marks(plot: Laid, taken: Census, number: int) -> list[Mark]:
         f" {highest:.0%} if it is headland, and {lowest:.0%} if it was planted."
     )
     return [Mark(f"{reason} Mark it as a track or a loss in the review.", ("stand",))]
+
+
+def of_the_spacing(plot: Laid, apart_m: float | None, contract_m: tuple[float, float] | None) -> list[Mark]:
+    """Where few rows are left, the distance between them passes for the spacing, and the dead ones are not missed."""
+    widest = WIDER_THAN_OWED * contract_m[0] if contract_m else WIDEST_ROWS_M
+    if not apart_m or apart_m <= widest:
+        return []
+    reason = f"The rows of {plot.name} are {apart_m:.1f} m apart, so whole rows between them may be lost."
+    return [Mark(f"{reason} Give the row and plant spacings, and go by the contract's stand.", ("stand",))]
 
 
 def of_the_unplaced(taken: Census) -> tuple[list[Mark], list[str]]:
