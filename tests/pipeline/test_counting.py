@@ -90,6 +90,13 @@ def test_frames_with_the_horizon_are_left_out(drawn, tmp_path):
     assert flight.states[survey.field_map.shots[0].index, 4] < 70 and scored(survey, flight).doubled <= 3
 
 
+def test_a_steep_tilt_from_low_down_counts_its_far_plants(drawn, tmp_path):
+    flight = Flight([Waypoint(12, 2, 5, tilt_deg=42), Waypoint(12, 11, 5, tilt_deg=42)], 2, (1280, 720), rate=10)
+    survey = flown(drawn, flight, tmp_path)
+    score = scored(survey, flight)
+    assert abs(score.error) <= 0.015 and score.f1 >= 0.985 and survey.reliable, score
+
+
 def test_take_off_and_landing_count_nothing_twice(drawn, tmp_path):
     route = [Waypoint(12, 6, 0.6, wait_s=1), Waypoint(12, 6, 6), Waypoint(12, 14, 6), Waypoint(12, 14, 0.6, wait_s=1)]
     flight = Flight(route, 2, SIZE, rate=15)
