@@ -85,6 +85,18 @@ def test_a_link_between_different_ground_is_dropped_whenever_it_was_made(survey,
     assert errors(field_map, survey[1]) <= errors(*survey) + 1 and assessed(field_map).reliable
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_senseless_links_give_the_right_count_or_a_marked_one(survey, seed):
+    rng, evidence = np.random.default_rng(seed), survey[0].evidence
+    links = list(evidence.links)
+    for number in rng.choice(len(links), 3):
+        link, wild = links[number], rng.normal(0, 1, (3, 3)) * [[0.6, 0.6, 300], [0.6, 0.6, 300], [1e-3, 1e-3, 0]]
+        changes = [{"ties": rng.uniform(0, 700, link.ties.shape)}, {"plane": link.plane @ (np.eye(3) + wild)}]
+        links[number] = replace(link, **changes[seed % 2])
+    result = assessed(derive(replace(evidence, links=tuple(links))))
+    assert not result.reliable or result.count == pytest.approx(len(survey[0].plants), rel=0.02)
+
+
 def test_overlap_that_no_link_verified_holds_possible_doubles():
     flight = Flight(legs((15, 13), 2, 8, 20, 10), speed=4)
     evidence = flown(FIELD, flight, every=16)[0].evidence

@@ -18,6 +18,7 @@ from tobaccostream.support.storage import claimed, new_folder, typed_path
 
 log = logging.getLogger(__name__)
 SAVE_EVERY_S = 2
+SAVING_SHARE = 0.25  # of a core; mapping a long flight again and again would otherwise hold the count back
 
 
 class Job:
@@ -28,6 +29,7 @@ class Job:
     ) -> None:
         self.counting = counting
         self.interim: Survey | None = None
+        self._save_every_s: float = SAVE_EVERY_S
         self._settled_by = 0  # what the rows and the boundary last did to the running count
         self._live = isinstance(counting.footage, Live)
         self._watched = watched or self._live
@@ -58,7 +60,7 @@ class Job:
         try:
             with ThreadPoolExecutor(1, "tobaccostream-save") as saver, closing(self.counting.updates()) as updates:
                 for update in updates:
-                    due = self.counting.looks > saved_looks and time.monotonic() - saved_at > SAVE_EVERY_S
+                    due = self.counting.looks > saved_looks and time.monotonic() - saved_at > self._save_every_s
                     if saving and (saving.done() or update.survey):
                         saving = saving.result()
                     if update.survey:
@@ -75,6 +77,7 @@ class Job:
 
     def _save(self, so_far: Callable[[], Survey], running_count: int) -> None:
         """Nothing that goes wrong here may end the flight. If it lasts, the final save reports it."""
+        started_s = time.thread_time()
         try:
             self.interim = so_far()
             self._settled_by = self.interim.count - running_count
@@ -84,6 +87,7 @@ class Job:
             if not self._save_failed:
                 log.warning("The result so far could not be saved in %s (%s). The count goes on.", self.folder, error)
             self._save_failed = True
+        self._save_every_s = max(SAVE_EVERY_S, (time.thread_time() - started_s) / SAVING_SHARE)
 
     def _finish(self, update: Update, survey: Survey) -> Iterator[Update]:
         """Write the results, any mosaic, and the annotated footage if it was asked for and nobody says stop."""
