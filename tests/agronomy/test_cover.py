@@ -71,6 +71,7 @@ def test_an_end_of_the_plot_is_a_loss_only_if_it_is_bare():
 def test_a_solid_row_of_real_leaves_and_a_real_bund_have_no_gaps(shared):
     leaves = tobaccostream.count(shared / "canopy/train/images/718_006.jpg")
     assert not len(leaves.gaps) and "green" in " ".join(leaves.summary["unreliable_because"])
+    assert not tobaccostream.count(shared / "canopy/val/images/807_034.jpg").run.lookalikes
     bund = tobaccostream.count(shared / "mardan/val/images/35.jpg")
     assert not len(bund.gaps) and bund.reliable
 

@@ -10,6 +10,7 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
+from tobaccostream import geometry
 from tobaccostream.geometry import boxes, neighbours
 from tobaccostream.geometry.neighbours import Neighbours
 from tobaccostream.mapping.settings import ROWS
@@ -34,6 +35,8 @@ def find(field_map: FieldMap, album: Album, thumbnail: Callable[[int], np.ndarra
     """Return their IDs."""
     plants = field_map.plants
     faint, sure = plants[plants.confidence < FAINT], plants[plants.confidence >= ROWS.off_row]
+    depth = geometry.margin(boxes.centres(faint.box), field_map.sizes[faint.look].T)
+    faint = faint[depth > boxes.diameters(faint.box)]  # nearer the picture's edge, the ground round it cannot be seen
     if not len(faint) or len(sure) < REFERENCES:
         return []
     step = float(np.median(neighbours.spacing(plants.xy)))
