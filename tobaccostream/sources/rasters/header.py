@@ -32,7 +32,7 @@ def describe(path: Path, name: str) -> Raster:
             crs, metres, doubts = _system(path, file)
             alpha = file.colorinterp.index(ColorInterp.alpha) + 1 if ColorInterp.alpha in file.colorinterp else None
             dtype = file.dtypes[colours[0] - 1]
-            size, pixel_bytes = (file.width, file.height), file.count * np.dtype(dtype).itemsize
+            size, pixel_bytes = (file.width, file.height), opening.pixel_bytes(file)
     transform = np.diag([metres, metres, 1]) @ transform
     raster = Raster(path, name, size, transform, crs, colours, alpha, dtype, pixel_bytes, tuple(members), doubts)
     _require_scale(raster)
