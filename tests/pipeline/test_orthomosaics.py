@@ -99,7 +99,7 @@ def test_a_raster_counts_alike_however_it_was_saved(bands, kind, capfd):
         assert (lat, lon) == pytest.approx((plant.lat, plant.lon), abs=1e-7)
 
 
-@pytest.mark.parametrize("blank", ["alpha", "nodata", "black", "white", "nan"])
+@pytest.mark.parametrize("blank", ["alpha", "nodata", "black", "white", "grey", "nan"])
 def test_ground_outside_the_mask_is_not_seen_and_never_a_gap(bands, blank):
     south, east = np.mgrid[: bands.shape[1], : bands.shape[2]] * PIXEL_M
     hole = shapely.Point(11, 9).buffer(1.5)
@@ -109,7 +109,7 @@ def test_ground_outside_the_mask_is_not_seen_and_never_a_gap(bands, blank):
     elif blank == "nan":
         write("field.tif", np.where(hidden, np.nan, bands).astype("float32"))
     else:
-        value = {"nodata": 77, "black": 0, "white": 255}[blank]
+        value = {"nodata": 77, "black": 0, "white": 255, "grey": 128}[blank]
         write("field.tif", np.where(hidden, np.uint8(value), bands), nodata=77 if blank == "nodata" else None)
     survey = tobaccostream.count("field.tif")
     seen = shapely.box(0, 0, 20, 18) - shapely.Polygon([(0, 18), (7, 18), (0, 11)]) - hole

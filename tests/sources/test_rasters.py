@@ -1,3 +1,4 @@
+import re
 import socket
 import subprocess
 import sys
@@ -6,8 +7,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+import rasterio.shutil
 from PIL import ExifTags, Image
 from rasterio.transform import Affine
+from rasterio.vrt import WarpedVRT
 
 import tobaccostream
 from tests.rasters import EAST, NORTH, write
@@ -80,6 +83,51 @@ def test_no_file_makes_it_fetch_an_address(way):
         server.setblocking(False)
         with pytest.raises(BlockingIOError):
             server.accept()
+
+
+def warped(path):
+    with rasterio.open(write("part.tif", NOISE)) as file, WarpedVRT(file, crs="EPSG:4326") as warp:
+        rasterio.shutil.copy(warp, path, driver="VRT")
+    return Path(path)
+
+
+@pytest.mark.parametrize(
+    ("part", "changed"),
+    [
+        ("<SourceSRS>.*</SourceSRS>", "<SourceSRS>{}</SourceSRS>"),
+        ("</GDALWarpOptions>", "<DestinationDataset>{}</DestinationDataset></GDALWarpOptions>"),
+        ("<GDALWarpOptions>", '<GDALWarpOptions DestinationDataset="{}">'),
+        ('relativeToVRT=".">[^<]*', 'relativeToVRT="01">other.vrt'),  # to GDAL, the one in its own folder
+    ],
+)
+def test_no_part_of_a_warp_makes_it_fetch_an_address(part, changed):
+    Path("sent").mkdir()
+    source = warped("sent/field.vrt")
+    assert finding.open_file(source).members
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        address = f"http://127.0.0.1:{server.getsockname()[1]}/field.tif"
+        vrt("other.vrt", named("part.tif"))
+        vrt("sent/other.vrt", named(address))
+        source.write_text(re.sub(part, changed.format(address), source.read_text()))
+        with pytest.raises(InputError, match="more than a mosaic"):
+            tobaccostream.count(source)
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()
+
+
+def test_blocks_that_would_fill_the_memory_are_refused():
+    source = warped("field.vrt")
+    source.write_text(re.sub(r"(<Block.Size>)\d+", r"\g<1>15000", source.read_text()))
+    with pytest.raises(InputError, match="blocks too large"):
+        tobaccostream.count(source)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 1280), (1280, 3)])
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_sliver_of_a_photo_is_no_reliable_zero(shape):
+    cv2.imwrite("photo.png", np.resize(NOISE, (*shape, 3)))
+    assert "too small to show" in tobaccostream.count("photo.png").summary["unreliable_because"][0]
 
 
 def test_a_tiff_with_a_gps_position_stays_a_photo_and_opencv_says_nothing(capfd):

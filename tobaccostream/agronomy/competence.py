@@ -22,6 +22,7 @@ WOODED = 0.75  # share of the finds set aside that have leaves all round them
 ROWS_EXPECTED = 60  # plants, from which a crop without rows is suspect
 MISSED_ALLOWED = 0.02  # share of the count
 SMALLEST_PX = 320  # a picture's long side: with less, eight rows of legible plants do not fit in it
+THINNEST_PX = 90  # its short side: with less, two such rows do not
 USUAL_PLANT_M = 0.35
 DARKEST, PALEST = 40, 180  # levels: of a picture's highlights, and of its shadows
 
@@ -54,7 +55,8 @@ def doubts(field_map: FieldMap, run: Run, has_rows: bool, plots: Sequence[Any]) 
 def _too_small(field_map: FieldMap) -> str | None:
     size_px = field_map.views.plant_px[field_map.plants.look]
     if ((size_px > 0) & (size_px < conditions.TOO_SMALL_PX)).sum() > AFFECTED * len(size_px):
-        return "The plants are too small in the picture to count well. Fly lower, or record at 4K."
+        remedy = "Export it with finer pixels, or fly lower" if field_map.orthomosaic else "Fly lower, or record at 4K"
+        return f"The plants are too small in the picture to count well. {remedy}."
     return None
 
 
@@ -62,13 +64,17 @@ def _illegible(field_map: FieldMap) -> str | None:
     """Return why plants could have been there unseen, in footage where none was found."""
     light = Quality(*np.median(field_map.views.quality, axis=0))
     plant_px = [USUAL_PLANT_M * shot.focal_px / shot.fix.height_m for shot in field_map.shots if shot.fix.height_m > 0]
-    if np.median(field_map.sizes.max(1)) < SMALLEST_PX and np.isfinite(light.middle):
+    is_small = np.median(field_map.sizes.max(1)) < SMALLEST_PX or np.median(field_map.sizes.min(1)) < THINNEST_PX
+    if is_small and np.isfinite(light.middle):
         return "The picture is too small to show whether there are plants. Count the original, at its full size."
     if plant_px and np.median(plant_px) < conditions.TOO_SMALL_PX:
         return "From this height, plants would be too small in the picture to be found. Fly lower, or record at 4K."
     if light.highlight < DARKEST or light.shadow > PALEST:
         fault = "dark" if light.highlight < DARKEST else "pale"
-        return f"The picture is too {fault} to show whether there are plants. Fly in daylight, on automatic exposure."
+        remedy = (
+            "Export it again, in natural colour" if field_map.orthomosaic else "Fly in daylight, on automatic exposure"
+        )
+        return f"The picture is too {fault} to show whether there are plants. {remedy}."
     return None
 
 
@@ -93,6 +99,8 @@ def _is_unsure(field_map: FieldMap) -> bool:
 
 
 def _remedy(field_map: FieldMap) -> str:
+    if field_map.orthomosaic:
+        return f"Check that it is in natural colour, with red, green and blue in that order. If it is, {TEACH}."
     classes = conditions.classify(field_map)
     for kind, bad, advice in (
         ("blur", {"blurred"}, "Fly slower, or use a faster shutter"),

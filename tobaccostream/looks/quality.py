@@ -11,6 +11,8 @@ def measure(image: np.ndarray) -> Quality:
     height, width = image.shape[:2]
     middle = image[max(height // 2 - 192, 0) : height // 2 + 192, max(width // 2 - 256, 0) : width // 2 + 256]
     grey = cv2.cvtColor(middle, cv2.COLOR_BGR2GRAY).astype(np.float32)
+    if min(grey.shape) < 3:  # too thin to have a second difference
+        grey = np.pad(grey, 1, "edge")
     coarse = cv2.blur(grey, (5, 5))
     # The least sharp direction, since motion smears only along itself.
     ratios = [abs(np.diff(grey, 2, axis)).mean() / (abs(np.diff(coarse, 1, axis)).mean() + 1e-3) for axis in (0, 1)]

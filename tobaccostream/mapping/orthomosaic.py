@@ -9,9 +9,9 @@ from tobaccostream import geometry
 from tobaccostream.detection import tiles
 from tobaccostream.geometry import boxes, camera, regularity
 from tobaccostream.geometry.neighbours import Neighbours
-from tobaccostream.mapping import verdict
+from tobaccostream.mapping import raster_marks, verdict
 from tobaccostream.mapping.settings import ROWS
-from tobaccostream.records import Detections, Evidence, FieldMap, Look, Mark, Places, Views
+from tobaccostream.records import Detections, Evidence, FieldMap, Look, Places, Views
 from tobaccostream.records.orthomosaic import Orthomosaic
 from tobaccostream.tracking import weights
 from tobaccostream.tracking.settings import CONFIRM
@@ -20,7 +20,6 @@ SCALE_FROM = "the raster's georeferencing"
 SEAM_M = 0.15  # two windows may both claim a plant this near their seam; neither may leave it to the other
 CONTEXT_M = 3  # of the neighbouring windows' plants, which show how the rows run at a window's edge
 SPECK, BESIDE = 0.45, 7  # under this share of so many neighbours' width, only a sure find is a plant
-COARSE_M = 0.015  # in larger pixels a young crop can go unseen altogether
 NOT_USED = "The raster gives its own scale, so the height was not used."
 
 
@@ -53,14 +52,15 @@ def derive(evidence: Evidence) -> FieldMap:
     unnamed = plants.id == 0
     ids[rows[counted]] = np.where(unnamed, evidence.last_id + np.cumsum(unnamed), plants.id)
     plants = replace(plants, id=ids[rows[counted]])
+    set_aside = found.xy[rows[~counted & (credit >= CONFIRM.confidence)]]
     return FieldMap(
         tuple(each.shot for each in looks),
         _per_look(looks, to_map, plants, mosaic.origin is not None),
         plants[np.argsort(plants.id)],
-        set_aside=int((~counted & (credit >= CONFIRM.confidence)).sum()),
+        set_aside=len(set_aside),
         scale_from=SCALE_FROM,
         origin=mosaic.origin,
-        marks=(*(Mark(reason, tuple(figures)) for reason, figures in mosaic.doubts), *_too_coarse(mosaic, plants)),
+        marks=tuple(raster_marks.marks(mosaic, plants, set_aside)),
         notes=(NOT_USED,) if evidence.stated.height_m else (),
         evidence=replace(evidence, ids=ids, last_id=evidence.last_id + int(unnamed.sum())),
     )
@@ -101,13 +101,6 @@ def _in_a_crop(xy: np.ndarray, diameter: np.ndarray, credit: np.ndarray) -> np.n
     crop_width = np.median(diameter[counted][Neighbours(xy[counted]).nearest(xy, BESIDE)[1]], axis=1)
     is_speck = (diameter < SPECK * crop_width) & (credit < ROWS.off_row)
     return verdict.accepted(xy, diameter, credit * ~is_speck)
-
-
-def _too_coarse(mosaic: Orthomosaic, plants: Places) -> list[Mark]:
-    pixel_m = mosaic.windows[0].pixel_m
-    if len(plants) or pixel_m < COARSE_M:
-        return []
-    return [Mark(f"A pixel is {pixel_m * 100:.1f} cm, too coarse to show young plants. Export or fly it finer.")]
 
 
 def _per_look(looks: tuple[Look, ...], to_map: np.ndarray, plants: Places, is_placed: bool) -> Views:

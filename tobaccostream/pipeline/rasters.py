@@ -10,7 +10,7 @@ from tobaccostream import geometry
 from tobaccostream.errors import InputError
 from tobaccostream.geometry import affine
 from tobaccostream.records import Frame, Outage
-from tobaccostream.records.orthomosaic import Orthomosaic, Window
+from tobaccostream.records.orthomosaic import NOWHERE, Orthomosaic, Window
 from tobaccostream.sources import finding
 from tobaccostream.sources.finding import Unread
 from tobaccostream.sources.photos import still
@@ -38,6 +38,8 @@ class Rasters:
         self.has_position = rasters[0].crs is not None
         self.windows: list[Window] = []  # one for each frame given so far
         self._seen: list[Any] = []  # likewise, on the canvas
+        self._smeared: list[Any] = []
+        self._mismatched: list[Any] = []
         self.progress, self._finished = 0.0, False
         middle = self.canvas.bounds.reshape(2, 2).mean(0, keepdims=True)
         self._middle = self.canvas.coordinates(middle, WGS84 if self.has_position else None)[0]
@@ -70,8 +72,11 @@ class Rasters:
 
     def pictures(self) -> Iterator[Frame]:
         """Yield each window that shows ground."""
+        from tobaccostream.sources.rasters import tiling
+
         canvas, cores = self.canvas, self.canvas.cores()
         with canvas.reading():
+            self._mismatched = tiling.mismatched(canvas)
             for number, core in enumerate(cores, 1):
                 window = canvas.window(core)
                 piece = canvas.read(window)
@@ -82,6 +87,7 @@ class Rasters:
                     to_map = affine.fit(corners, self._on_map(corners + window[:2]))
                     files = [(each.name, list(each.size), to_file.tolist()) for each, to_file in piece.files]
                     self._seen.append(seen)
+                    self._smeared.append(canvas.smeared(piece, window))
                     self.windows.append(Window(to_map.tolist(), np.subtract(core, window[:2] * 2).tolist(), files))
                     yield frame
                 if self._stop.is_set() and self.windows:
@@ -92,15 +98,21 @@ class Rasters:
 
     def orthomosaic(self, looks: int) -> Orthomosaic | None:
         """Return where the first so many windows lie."""
-        import shapely
-
         if not looks:
             return None
-        pixel_m = self.canvas.pixel_m
-        seen = shapely.union_all(self._seen[:looks]).simplify(OUTLINE_M / pixel_m).segmentize(STRAIGHT_M / pixel_m)
-        seen = shapely.set_precision(shapely.transform(seen, self._on_map).buffer(0), 0.001)
         doubts = list(next((each.doubts for each in self.canvas.rasters if each.doubts), ()))
-        return Orthomosaic(self.windows[:looks], self._origin, seen.wkt, doubts)
+        seen, smeared, mismatched = map(self._as_wkt, (self._seen[:looks], self._smeared[:looks], self._mismatched))
+        return Orthomosaic(self.windows[:looks], self._origin, seen, doubts, smeared, mismatched)
+
+    def _as_wkt(self, areas: list[Any]) -> str:
+        """Return areas of the canvas as one outline on the map."""
+        import shapely
+
+        pixel_m = self.canvas.pixel_m
+        whole = shapely.union_all(areas).simplify(OUTLINE_M / pixel_m).segmentize(STRAIGHT_M / pixel_m)
+        if whole.is_empty:
+            return NOWHERE
+        return str(shapely.set_precision(shapely.transform(whole, self._on_map).buffer(0), 0.001).wkt)
 
     def _on_map(self, points: np.ndarray) -> np.ndarray:
         from tobaccostream.mapping import earth

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 Affine = list[list[float]]  # 3x3
+NOWHERE = "MULTIPOLYGON EMPTY"
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,14 @@ class Orthomosaic:
     origin: tuple[float, float] | None  # latitude and longitude of the map's zero, if the files say
     seen: str  # the ground that has a picture, as WKT on the map
     doubts: list[tuple[str, list[str]]]  # about its georeferencing: each a reason, and the figures that it spoils
+    smeared: str = NOWHERE  # ground that is green but has no detail, as WKT
+    mismatched: str = NOWHERE  # where two of its rasters overlap and differ
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Orthomosaic":
         windows, origin = [Window(**each) for each in stored["windows"]], stored["origin"]
-        return cls(windows, origin and tuple(origin), stored["seen"], stored["doubts"])
+        areas = (stored.get(name, NOWHERE) for name in ("smeared", "mismatched"))
+        return cls(windows, origin and tuple(origin), stored["seen"], stored["doubts"], *areas)
 
     def in_files(self, looks: np.ndarray, boxes: np.ndarray) -> tuple[list[str], np.ndarray]:
         """Return, for boxes in windows, the file that each is deepest in, and the box in that file's pixels."""

@@ -14,7 +14,7 @@ from rasterio.errors import RasterioError
 from tobaccostream import geometry
 from tobaccostream.geometry import affine
 from tobaccostream.records import Size
-from tobaccostream.sources.rasters import opening
+from tobaccostream.sources.rasters import opening, smears
 from tobaccostream.sources.rasters.pixels import Reader, Rectangle
 from tobaccostream.sources.rasters.raster import Raster
 
@@ -139,8 +139,19 @@ class Canvas:
             return shapely.box(*core)
         cells = np.ceil(np.multiply(mask.shape[::-1], self.pixel_m / SETTINGS.mask_step_m)).astype(int)
         shown = cv2.resize(mask, cells, interpolation=cv2.INTER_AREA) > 127
-        parts = [shapely.geometry.shape(each) for each, _ in features.shapes(shown.view(np.uint8), shown)]
-        return shapely.transform(shapely.MultiPolygon(parts), lambda xy: xy / cells * mask.shape[::-1] + core[:2])
+        return _outline(shown, core)
+
+    def smeared(self, piece: Piece, window: Rectangle) -> shapely.Geometry:
+        return _outline(smears.smeared(piece.picture, piece.mask, self.pixel_m), window)
+
+
+def _outline(chosen: np.ndarray, over: Rectangle) -> shapely.Geometry:
+    """Return the chosen cells of a grid that covers a rectangle."""
+    if not chosen.any():
+        return shapely.MultiPolygon()
+    parts = [shapely.geometry.shape(each) for each, _ in features.shapes(chosen.view(np.uint8), chosen)]
+    cells, size = chosen.shape[::-1], np.subtract(over[2:], over[:2])
+    return shapely.transform(shapely.MultiPolygon(parts), lambda xy: xy / cells * size + over[:2])
 
 
 def _cuts(start: int, end: int, longest: float) -> list[tuple[int, int]]:

@@ -27,6 +27,7 @@ class Settings:
     border_step_m: float = 0.1
     black: int = 8  # JPEG leaves a plain border this far from pure
     white: int = 250
+    fills: int = 4  # other plain colours that a window may have
     patch_px: int = 64
     patches: tuple[int, ...] = (16, 256, 4096)  # that are tried in turn, until some show ground
 
@@ -115,12 +116,20 @@ def _shrunk(picture: np.ndarray, times: int) -> np.ndarray:
     return cv2.resize(whole, None, fx=1 / times, fy=1 / times, interpolation=cv2.INTER_AREA)
 
 
+def _fills(coarse: np.ndarray, thick: np.ndarray) -> list[tuple[int, ...]]:
+    """Return the colours, such as a grey for holes, that fill a wide area exactly. No ground does."""
+    spread = cv2.morphologyEx(coarse, cv2.MORPH_GRADIENT, thick)
+    hearts = coarse[cv2.inRange(spread, (0, 0, 0), (0, 0, 0)) > 0]
+    return [*map(tuple, np.unique(hearts[:: len(thick)], axis=0)[: SETTINGS.fills].tolist())]
+
+
 def _without_border(picture: np.ndarray, mask: np.ndarray, pixel_m: float) -> np.ndarray:
-    """Take out of the mask what is plain black or white over a wide area."""
+    """Take out of the mask what is plain black or white, or any one colour, over a wide area."""
     step = max(round(SETTINGS.border_step_m / pixel_m), 1)
     thick = np.ones((round(SETTINGS.border_m / pixel_m / step) | 1,) * 2, np.uint8)
     coarse = np.ascontiguousarray(picture[::step, ::step])
-    for low, high in (((0,) * 3, (SETTINGS.black,) * 3), ((SETTINGS.white,) * 3, (255,) * 3)):
+    black, white = ((0,) * 3, (SETTINGS.black,) * 3), ((SETTINGS.white,) * 3, (255,) * 3)
+    for low, high in (black, white, *((colour, colour) for colour in _fills(coarse, thick))):
         plain = cv2.inRange(coarse, low, high)
         if (heart := cv2.erode(plain, thick)).any():
             near = cv2.dilate(heart, thick, iterations=2)  # twice, to reach into the border's thin corners

@@ -1,7 +1,7 @@
 """Which rasters are tiles of one orthomosaic, and which are other fields or other days."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 
 import cv2
 import numpy as np
@@ -16,6 +16,8 @@ SAME_PLACE_M = 60  # as for flights
 METRES_PER_DEGREE = 111_000
 MOSTLY = 0.3  # of the smaller of two rasters: a wider overlap must show the same picture in both
 PATCH_M, PATCH_PX = 6, 64  # of ground that is compared, and the size that it is compared at
+LEAST_SHARED_M2 = 0.5
+MOST_COMPARED = 100  # overlaps: with more, the rasters are tiles cut from one
 ALIKE = 0.9  # the correlation of two copies of one picture; another day's light and growth give much less
 
 
@@ -45,14 +47,29 @@ def _disagree(rasters: list[Raster]) -> bool:
     if len(rasters) < 2:
         return False
     canvas = Canvas(rasters)
-    outlines = canvas.outlines
     with canvas.reading():
-        for first, second in shapely.STRtree(outlines).query(outlines, "intersects").T:
-            shared = outlines[first].intersection(outlines[second]) if first < second else shapely.Polygon()
-            is_wide = shared.area > MOSTLY * min(outlines[first].area, outlines[second].area)
-            if is_wide and _differ(canvas, canvas.rasters[first], canvas.rasters[second], shared):
-                return True
-    return False
+        return any(
+            _differ(canvas, first, second, shared)
+            for first, second, shared, share in _overlaps(canvas)
+            if share > MOSTLY
+        )
+
+
+def mismatched(canvas: Canvas) -> list[shapely.Geometry]:
+    """Return the overlaps where two rasters differ, as blocks do that were processed apart. The canvas is reading."""
+    overlaps = [each for each in _overlaps(canvas) if each[3] <= MOSTLY]  # wider ones were compared to group them
+    step = len(overlaps) // MOST_COMPARED + 1
+    return [shared for first, second, shared, _ in overlaps[::step] if _differ(canvas, first, second, shared)]
+
+
+def _overlaps(canvas: Canvas) -> Iterator[tuple[Raster, Raster, shapely.Geometry, float]]:
+    """Yield each two rasters that overlap, their shared ground, and its share of the smaller."""
+    outlines = canvas.outlines
+    for first, second in shapely.STRtree(outlines).query(outlines, "intersects").T:
+        shared = outlines[first].intersection(outlines[second]) if first < second else shapely.Polygon()
+        if shared.area * canvas.pixel_m**2 > LEAST_SHARED_M2:
+            share = shared.area / min(outlines[first].area, outlines[second].area)
+            yield canvas.rasters[first], canvas.rasters[second], shared, share
 
 
 def _differ(canvas: Canvas, first: Raster, second: Raster, shared: shapely.Geometry) -> bool:
