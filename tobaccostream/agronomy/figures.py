@@ -43,8 +43,9 @@ def of(
     lost, in_doubt, lost_area = places_in(census.LOSS), places_in(census.IN_DOUBT), area_of(census.LOSS)
     has_rows = 0 < count <= 2 * (len(inline) - missing)
     has_stand = has_rows or count < MOSTLY_DEAD * lost or (not count and bool(missing or lost_area))
-    area = float(inline.ground.sum()) + lost_area if has_stand and in_metres else None
     place = float(inline.ground.mean()) if len(inline) else None
+    # A plant that no row took, as at the ragged rim of the ground seen, has its place like the others.
+    area = len(slots) * (place or 0) + lost_area if has_stand and in_metres else None
 
     def stand(losses: int) -> float:
         return round(100 * count / max(count + losses, 1), 1)
