@@ -14,6 +14,10 @@ BESIDE_M = 1.5  # a crop comes this near to its own smeared part; a pond has a b
 TINY_M, NEIGHBOURS = 0.11, 7  # where so many neighbours' boxes are smaller, weeds look just like the crop
 TINY_SHARE = 0.1  # of the count: a fifth of these may be missed
 WEEDY = 0.1  # finds set aside, to each tiny plant
+TWIN = 0.75  # a plant's twin is at most this share of the way to its next neighbour
+AROUND, PAIRED = 30, 0.75  # of so many neighbours, this share have twins in a ghost; chance losses pair under a third
+PARALLEL = 0.85  # the agreement of their directions, which two plants set in each hole do not have
+FIGURES_OF_PLACES = ("count", "stand", "metres")  # twins also pass for rows
 SPACING_M = (0.2, 1.3)  # field tobacco is set neither closer nor further apart in the row
 
 
@@ -23,7 +27,8 @@ def marks(mosaic: Orthomosaic, plants: Places, set_aside: np.ndarray) -> list[Ma
     if not len(plants) and (pixel_m := mosaic.windows[0].pixel_m) >= COARSE_M:
         found += [Mark(f"A pixel is {pixel_m * 100:.1f} cm, too coarse to show young plants. Export or fly it finer.")]
     if len(plants) >= A_CROP:
-        found += _smeared(mosaic, plants) + _mismatched(mosaic, plants) + _tiny(plants, set_aside) + _misscaled(plants)
+        found += _smeared(mosaic, plants) + _mismatched(mosaic, plants) + _tiny(plants, set_aside)
+        found += _ghosted(plants) or _misscaled(plants)
     return found
 
 
@@ -59,6 +64,22 @@ def _tiny(plants: Places, set_aside: np.ndarray) -> list[Mark]:
         return []
     reason = f"{tiny:,} plants are about 10 cm across or less and stand among weeds, so others like them may be missed."
     return [Mark(f"{reason} Count again in a week, or check with `tobaccostream audit`.", ("count", "stand"))]
+
+
+def _ghosted(plants: Places) -> list[Mark]:
+    """Photos that were blended out of line show each plant twice, all with the same offset."""
+    distance, near = Neighbours(plants.xy).nearest(plants.xy, min(AROUND, len(plants)))
+    twin = near[:, 1]
+    has_twin = (twin[twin] == np.arange(len(twin))) & (distance[:, 1] < TWIN * distance[:, 2])
+    east, south = (plants.xy[twin] - plants.xy).T
+    axis = has_twin * np.exp(2j * np.arctan2(south, east))  # doubled, so that both of a pair agree
+    paired = has_twin[near].mean(1)
+    is_ghost = has_twin & (paired > PAIRED) & (abs(axis[near].mean(1)) > PARALLEL * paired)
+    doubles = int(is_ghost.sum()) // 2
+    if doubles < max(A_CROP / 2, ALLOWED * len(plants)):
+        return []
+    reason = f"About {doubles:,} plants have a twin on the same side, as when stitching shows them twice."
+    return [Mark(f"{reason} Look at the raster, and count the photos that it was made from.", FIGURES_OF_PLACES)]
 
 
 def _misscaled(plants: Places) -> list[Mark]:

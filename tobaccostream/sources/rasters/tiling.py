@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
+from itertools import product
 
 import cv2
 import numpy as np
@@ -15,9 +16,12 @@ from tobaccostream.sources.rasters.raster import WGS84, Raster
 SAME_PLACE_M = 60  # as for flights
 METRES_PER_DEGREE = 111_000
 MOSTLY = 0.3  # of the smaller of two rasters: a wider overlap must show the same picture in both
-PATCH_M, PATCH_PX = 6, 64  # of ground that is compared, and the size that it is compared at
+PATCH_M, PATCH_PX = 6, 128  # of ground that is compared, and the size that it is compared at
 LEAST_SHARED_M2 = 0.5
 MOST_COMPARED = 100  # overlaps: with more, the rasters are tiles cut from one
+SLIP_PX, SOFTEN_PX = 2, 3  # at that size: about 10 cm
+LEAST_COMPARED_PX = 200
+PLAIN = 0.1  # levels: a patch that varies less has nothing to compare
 ALIKE = 0.9  # the correlation of two copies of one picture; another day's light and growth give much less
 
 
@@ -73,13 +77,28 @@ def _overlaps(canvas: Canvas) -> Iterator[tuple[Raster, Raster, shapely.Geometry
 
 
 def _differ(canvas: Canvas, first: Raster, second: Raster, shared: shapely.Geometry) -> bool:
-    middle, reach = shapely.get_coordinates(shared.centroid)[0], PATCH_M / 2 / canvas.pixel_m
-    left, top, right, bottom = np.r_[middle - reach, middle + reach].astype(int).tolist()
+    """Compare them at the first place where both have a picture, from the middle outwards."""
+    middle = shapely.get_coordinates(shared.centroid)
+    towards_corners = shapely.get_coordinates(shared.envelope)[:4] - middle
+    for place in np.vstack([middle + share * towards_corners[: 4 if share else 1] for share in (0, 0.4, 0.8)]):
+        if (likeness := _likeness(canvas, first, second, place)) is not None:
+            return likeness < ALIKE
+    return False
+
+
+def _likeness(canvas: Canvas, first: Raster, second: Raster, place: np.ndarray) -> float | None:
+    """Return the best correlation of two patches, with a slip too small to double a plant."""
+    reach = PATCH_M / 2 / canvas.pixel_m
+    left, top, right, bottom = np.r_[place - reach, place + reach].astype(int).tolist()
     pieces = [canvas.read((left, top, right, bottom), each) for each in (first, second)]
 
     def small(picture: np.ndarray) -> np.ndarray:
         return cv2.resize(picture, (PATCH_PX, PATCH_PX), interpolation=cv2.INTER_AREA)
 
-    both = small(pieces[0].mask & pieces[1].mask) == 255
-    ours, theirs = (small(each.picture)[both].mean(1) for each in pieces)
-    return bool(both.sum() > PATCH_PX and ours.std() * theirs.std() and np.corrcoef(ours, theirs)[0, 1] < ALIKE)
+    room = np.ones((2 * (SLIP_PX + SOFTEN_PX // 2) + 1,) * 2, np.uint8)
+    both = cv2.erode(small(pieces[0].mask & pieces[1].mask), room, borderValue=0) == 255
+    ours, theirs = (cv2.blur(small(each.picture).mean(2), (SOFTEN_PX, SOFTEN_PX)) for each in pieces)
+    if both.sum() < LEAST_COMPARED_PX or min(ours[both].std(), theirs[both].std()) < PLAIN:
+        return None
+    slips = product(range(-SLIP_PX, SLIP_PX + 1), repeat=2)
+    return max(float(np.corrcoef(ours[both], np.roll(theirs, slip, (0, 1))[both])[0, 1]) for slip in slips)
