@@ -56,6 +56,13 @@ def test_a_photo_with_no_gps_gives_a_mosaic_that_claims_no_place():
     assert tobaccostream.count("out/mosaic.tif").count == pytest.approx(survey.count, rel=0.05)
 
 
+def test_a_mosaic_with_no_place_opens_as_a_picture_though_its_tiles_are_empty(monkeypatch):
+    monkeypatch.setattr(geotiff.Painter, "under", lambda *_: [])
+    cv2.imwrite("photo.png", next(Video(SAMPLE).frames()).render((1280, 720)))
+    tobaccostream.count("photo.png", "out", mosaic=True)
+    assert cv2.imread("out/mosaic.tif") is not None
+
+
 def test_a_mosaic_that_cannot_be_written_costs_nothing_else(monkeypatch):
     def full(*_, **__):
         raise RasterioIOError("No space left on device")

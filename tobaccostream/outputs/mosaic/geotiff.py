@@ -30,7 +30,6 @@ COG = {
     "quality": MOSAIC.quality,
     "overview_resampling": "average",
     "num_threads": "all_cpus",
-    "sparse_ok": True,
     "bigtiff": "if_safer",
 }
 PAINTING_SHARE = 0.7  # of the time, for the progress bar
@@ -92,7 +91,8 @@ def write(field_map: FieldMap, album: Album, folder: Path) -> Generator[float, N
             with opening.gdal():
                 file.close()
         with opening.gdal(GDAL_CACHEMAX=MOSAIC.cache_bytes), warnings.catch_warnings(action="ignore"):
-            rasterio.shutil.copy(draft, whole, driver="COG", **COG)
+            # One with no place is opened as a picture, and only GDAL reads a TIFF that leaves out its empty tiles.
+            rasterio.shutil.copy(draft, whole, driver="COG", sparse_ok=bool(placed), **COG)
         whole.replace(folder / NAME)
     except (RasterioError, CPLE_BaseError) as error:
         raise OSError(0, f"{NAME} could not be written ({error})") from error
