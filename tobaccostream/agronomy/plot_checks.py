@@ -41,7 +41,8 @@ def _of_plot(layout: Layout, taken: Census, number: int, claimed: shapely.Geomet
     unseen = plantable.difference(layout.seen).area
     missed = 1 - plot.outline.intersection(layout.seen).area / plot.outline.area
     if unseen > MISSED_ALLOWED * plantable.area:
-        marks.append(Mark(f"The flight missed {missed:.0%} of the plot {plot.name}. Fly all of it.", PLOT_FIGURES))
+        what, remedy = ("raster", "Export") if layout.field_map.orthomosaic else ("flight", "Fly")
+        marks.append(Mark(f"The {what} missed {missed:.0%} of the plot {plot.name}. {remedy} all of it.", PLOT_FIGURES))
 
     in_doubt, error = plots.doubt(plot, taken.places.xy[is_plant], spots.part == number, spots.block, layout.reach)
     if error > COUNT_ERROR_ALLOWED * max(count, 100):

@@ -30,7 +30,9 @@ def _flight_doubts(field_map: FieldMap, run: Run) -> list[str]:
     """Return each reason that the count is unreliable, whatever the detector did."""
     plants, reasons = field_map.plants, list(run.doubts)
     if not run.complete:
-        reasons.append("The flight was not counted to its end.")
+        reasons.append(
+            "Part of the raster was not counted." if field_map.orthomosaic else "The flight was not counted to its end."
+        )
     if field_map.possible_doubles > max(DOUBLES_ALLOWED * len(plants), stretches(field_map) == 1):
         parts = stretches(field_map)
         cause = f"The flight is in {parts} stretches that" if parts > 1 else "Some passes that meet or overlap"
