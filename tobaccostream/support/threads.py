@@ -14,7 +14,7 @@ POLL_S = 0.1  # a wait without a timeout ignores Ctrl-C on Windows
 
 
 def threaded(items: Iterable[Item], depth: int, name: str, idle: Item | None = None) -> Generator[Item, None, None]:
-    """Yield `items`, produced up to `depth` ahead, and `idle` (if given) whenever none has come for a moment.
+    """Yield `items`, produced up to `depth` ahead, and `idle` (if given) at once and whenever none comes for a while.
 
     Errors are raised here, and closing ends the thread.
     """
@@ -41,6 +41,8 @@ def threaded(items: Iterable[Item], depth: int, name: str, idle: Item | None = N
     thread = threading.Thread(target=produce, name=f"tobaccostream-{name}", daemon=True)
     thread.start()
     try:
+        if idle is not None:
+            yield idle
         while True:
             try:
                 kind, value = ready.get(timeout=POLL_S)
