@@ -40,6 +40,13 @@ def test_neighbours_are_exact(count):
     assert neighbours.Neighbours(points).nearest(queries, 3)[0] == pytest.approx(wanted, rel=1e-4)
 
 
+def test_queries_shared_among_threads_keep_their_order():
+    points = np.random.default_rng(0).uniform(0, 999, (neighbours.SHARED_FROM + 1, 2))
+    distance, index = neighbours.Neighbours(points).nearest(points, 2)
+    assert np.array_equal(index[:, 0], np.arange(len(points)))
+    assert distance[:, 1] == pytest.approx(np.linalg.norm(points - points[index[:, 1]], axis=1), abs=1e-3)
+
+
 @seeds
 def test_components_agree_with_reachability(seed):
     first, second = np.random.default_rng(seed).integers(0, 30, (2, 22))

@@ -1,9 +1,15 @@
 """Who is near whom, and who is joined to whom."""
 
+from functools import partial
+
 import cv2
 import numpy as np
 
+from tobaccostream.support import limits, threads
+
 _EXACT_TREE = {"algorithm": 4, "leaf_max_size": 12}
+_EXACT_SEARCH = {"checks": -1, "eps": 0.0}
+SHARED_FROM = 20_000  # queries; fewer are answered sooner than threads would pay back
 
 
 class Neighbours:
@@ -19,7 +25,12 @@ class Neighbours:
         if self.tree is not None and len(queries):
             some = min(count, len(self.points))
             queries = np.ascontiguousarray(np.clip(queries, -1e9, 1e9), np.float32)
-            index[:, :some], squared = self.tree.knnSearch(queries, some, params={"checks": -1, "eps": 0.0})
+            search = partial(self.tree.knnSearch, knn=some, params=_EXACT_SEARCH)
+            if len(queries) < SHARED_FROM:
+                index[:, :some], squared = search(queries)
+            else:
+                parts = threads.mapped(search, np.array_split(queries, limits.WORKERS), limits.WORKERS)
+                index[:, :some], squared = map(np.concatenate, zip(*parts))
             distance[:, :some] = np.sqrt(squared)
         return distance, index
 

@@ -12,7 +12,7 @@ from tobaccostream.geometry import boxes
 from tobaccostream.geometry.neighbours import Neighbours
 from tobaccostream.outputs.album import Album, jpeg
 from tobaccostream.records import Gallery, Listed, Survey
-from tobaccostream.support import limits
+from tobaccostream.support import limits, threads
 
 MOSAIC_PX = (1200, 2400)  # the long side, for a small field and a large one
 CROP_PX, CROP_PLANTS = 132, 3  # a close-up's side, in pixels and in plant widths
@@ -86,12 +86,12 @@ def _mosaic(survey: Survey, thumbnail_of: Callable[[int], np.ndarray]) -> tuple[
         depth = geometry.margin(geometry.project(np.linalg.inv(view), places[window]) / shot.size, (1, 1))
         better = depth > np.where(best[window] > 0, best[window] + 0.12, 0)  # a clear gain, so that fewer are decoded
         best[window][better], owner[window][better] = depth[better], look
-    mosaic = np.full((cells[1] * coarse, cells[0] * coarse, 3), PAPER, np.uint8)
-    for look in np.unique(owner[owner >= 0]):
+
+    def piece_of(look: int) -> tuple[np.ndarray, np.ndarray, int, int]:
         own = (owner == look).astype(np.uint8)
         left, top, width, height = cv2.boundingRect(own)
         mask = cv2.resize(own[top : top + height, left : left + width], None, fx=coarse, fy=coarse, interpolation=0)
-        thumbnail, shot = thumbnail_of(int(look)), field_map.shots[look]
+        thumbnail, shot = thumbnail_of(look), field_map.shots[look]
         while (
             geometry.magnification(views[look], np.divide([shot.size], 2))[0] * shot.size[0]
             < thumbnail.shape[1] / 1.6
@@ -105,5 +105,9 @@ def _mosaic(survey: Survey, thumbnail_of: Callable[[int], np.ndarray]) -> tuple[
             @ geometry.similarity(shot.size[0] / thumbnail.shape[1])
         )
         piece = cv2.warpPerspective(thumbnail, warp, mask.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+        return piece, mask, left, top
+
+    mosaic = np.full((cells[1] * coarse, cells[0] * coarse, 3), PAPER, np.uint8)
+    for piece, mask, left, top in threads.mapped(piece_of, np.unique(owner[owner >= 0]).tolist(), limits.WORKERS):
         cv2.copyTo(piece, mask, mosaic[top : top + len(mask), left : left + mask.shape[1]])
     return mosaic[: size[1], : size[0]], to_mosaic

@@ -6,6 +6,7 @@ import numpy as np
 
 from tobaccostream.geometry import boxes
 from tobaccostream.records import FieldMap
+from tobaccostream.support import limits, threads
 
 HEART = 0.3  # the radius that is sampled, in plant widths: neighbours' leaves reach the rest of an empty place
 DISC = HEART * np.r_[0, 0.5 * np.exp(2j * np.pi * np.arange(6) / 6), np.exp(2j * np.pi * np.arange(12) / 12)]
@@ -23,8 +24,9 @@ def colours_at(
 ) -> np.ndarray:
     """Each look comes with an array of points, as complex numbers in its source's pixels."""
     colours, order = np.zeros((*points.shape, 3)), np.argsort(looks, kind="stable")
-    for own in np.split(order, np.flatnonzero(np.diff(looks[order])) + 1):
-        image = picture(int(looks[own[0]]))
+    by_look = np.split(order, np.flatnonzero(np.diff(looks[order])) + 1)
+    images = threads.mapped(picture, [int(looks[own[0]]) for own in by_look], limits.WORKERS)
+    for image, own in zip(images, by_look):
         pixels = points[own] * image.shape[1] / field_map.sizes[looks[own[0]], 0]
         rows, columns = pixels.imag.clip(0, image.shape[0] - 1), pixels.real.clip(0, image.shape[1] - 1)
         colours[own] = image[rows.astype(int), columns.astype(int)]
