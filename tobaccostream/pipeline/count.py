@@ -98,15 +98,15 @@ class Counting:
     def updates(self) -> Generator[Update, None, None]:
         """Yield after each look, and ten times a second between looks. The last update has the survey."""
         with closing(self._album):
-            yield from self._updates(self._album)
+            yield from self._updates()
 
-    def _updates(self, album: Album) -> Iterator[Update]:
+    def _updates(self) -> Iterator[Update]:
         update, advisor = Update(0, 0, 0, ""), Advisor()
         with closing(self.footage) as footage, ThreadPoolExecutor(1, "tobaccostream-prepare") as beside:
             drawn = None
             if self.debug_folder and isinstance(self.mapper, Mapper):
-                drawn = self.mapper.witness = LinkPictures(self.debug_folder, album, self.mapper.looks)
-            with self._stage(self._detected(album), "detector", idle=False) as looks:
+                drawn = self.mapper.witness = LinkPictures(self.debug_folder, self._album, self.mapper.looks)
+            with self._stage(self._detected(), "detector", idle=False) as looks:
                 for look in looks:
                     if isinstance(look, Look):
                         update = self._map(update, advisor, look)
@@ -114,12 +114,12 @@ class Counting:
                             beside.submit(surveying.prepare)
                     update = replace(update, progress=footage.progress, frames=footage.frames, link=footage.link)
                     yield replace(update, device=self.device)
-            survey = self._survey(self._evidence(), album)
+            survey = self._survey(self._evidence(), self._album)
             if drawn and isinstance(self.mapper, Mapper):
                 drawn.dropped(self.mapper.atlas.links[number] for number in survey.field_map.dropped_links)
         yield replace(update, count=survey.count, frames=self.footage.frames, device=self.device, survey=survey)
 
-    def _detected(self, album: Album) -> Iterator[Look]:
+    def _detected(self) -> Iterator[Look]:
         with self._stage(self._chosen(), "decoder", idle=False) as chosen:
             look_at, waited = None, time.perf_counter()
             for picture in chosen:
@@ -129,7 +129,7 @@ class Counting:
                     look_at, self.device, waited = self._looker(runtime), runtime.device, time.perf_counter()
                 if picture:
                     self.seconds["wait_for_decoder"] += time.perf_counter() - waited
-                    look = look_at(picture, album)
+                    look = look_at(picture)
                     self.device, self.device_advice = runtime.device, runtime.advice  # it may move to the card or back
                     yield look
                     waited = time.perf_counter()
@@ -139,27 +139,27 @@ class Counting:
             return self.footage.pictures()
         return choosing.choose(map(self._screen, self.footage.probes(self._where != "cpu")))
 
-    def _looker(self, runtime: runtimes.Runtime) -> Callable[[Any, Album], Look]:
+    def _looker(self, runtime: runtimes.Runtime) -> Callable[[Any], Look]:
         if isinstance(self.footage, Rasters):
             return partial(self._look_at_window, ScaleSearch(runtime, self.footage.canvas.pixel_m))
         return partial(self._look, Detector(runtime))
 
-    def _look_at_window(self, search: ScaleSearch, frame: Frame, album: Album) -> Look:
+    def _look_at_window(self, search: ScaleSearch, frame: Frame) -> Look:
         with self._timed("detect"):
             look = edges.without_slivers(search(frame))
         assert look.image is not None
         with self._timed("report"):
-            album.add(
+            self._album.add(
                 photos.still(look.image).render(geometry.scaled_size(frame.shot.size, look.scale / 2)), look.image
             )
             return replace(look, quality=quality.measure(look.image))
 
-    def _look(self, detector: Detector, probe: Probe, album: Album) -> Look:
+    def _look(self, detector: Detector, probe: Probe) -> Look:
         with self._timed("detect"):
             look = detector(probe.frame, PHOTO_PLANT_PX if self.footage.few_pictures else VIDEO_PLANT_PX)
         assert look.image is not None
         with self._timed("report"):
-            album.add(probe.glance, look.image)
+            self._album.add(probe.glance, look.image)
             light = quality.measure(look.image)
         shot = replace(look.shot, window=window(probe.glance))
         return replace(look, shot=shot, texture=probe.texture, step=probe.step, quality=light)

@@ -15,10 +15,8 @@ class _Unread:
     """A text stream that writes to nowhere once its reader has gone. `any_error` also forgives a full disk."""
 
     def __init__(self, stream: Any, any_error: bool) -> None:
-        self._stream, self._any_error = (
-            stream or io.StringIO(),
-            any_error,
-        )  # there is none if it was closed at the start
+        self._stream = stream or io.StringIO()  # there is none if it was closed at the start
+        self._any_error = any_error
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a console's code page may lack a file name's letters
 
