@@ -39,7 +39,7 @@ def by_links(evidence: Evidence, links: Sequence[Link]) -> np.ndarray:
 def _paired(evidence: Evidence, links: Sequence[Link]) -> tuple[np.ndarray, np.ndarray]:
     """Return each detection's plant, and how many pairs of each link had to be refused."""
     starts = evidence.starts
-    look = np.repeat(np.arange(len(evidence.looks)), np.diff(starts))
+    look = evidence.look_of
     pairs = np.vstack([np.empty((0, 2), int), *(link.pairs + starts[[link.first, link.second]] for link in links)])
     owner = np.repeat(np.arange(len(links)), [len(link.pairs) for link in links])
     plant = neighbours.components(len(look), *pairs.T)

@@ -34,7 +34,7 @@ def derive(evidence: Evidence) -> FieldMap:
     to_map = np.array([window.to_map for window in mosaic.windows])
 
     # Every detection on the map, and then each plant once.
-    look = np.repeat(np.arange(len(looks)), np.diff(evidence.starts))
+    look = evidence.look_of
     box = np.concatenate([each.found.boxes for each in looks])
     confidence = np.concatenate([each.found.confidence for each in looks])
     on_map = np.concatenate([geometry.project_boxes(own, each.found.boxes) for own, each in zip(to_map, looks)])

@@ -37,7 +37,7 @@ class Sightings(Table):
 
 def gather(evidence: Evidence, landmarks: list[Landmarks], poses: Poses) -> Sightings:
     looks, shots = evidence.looks, [look.shot for look in evidence.looks]
-    look = np.repeat(np.arange(len(looks)), np.diff(evidence.starts))
+    look = evidence.look_of
     box = np.concatenate([each.found.boxes for each in looks])
     share = boxes.centres(box) / np.array([shot.size for shot in shots])[look]
     stations = poses.stations[look]

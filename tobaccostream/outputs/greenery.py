@@ -33,7 +33,7 @@ def measure(field_map: FieldMap, thumbnail: Callable[[int], np.ndarray]) -> dict
     evidence = field_map.evidence
     if evidence is None:
         return {}
-    look = np.repeat(np.arange(len(evidence.looks)), np.diff(evidence.starts))
+    look = evidence.look_of
     is_counted = np.isin(evidence.ids, field_map.plants.id)
     plants = np.bincount(look[is_counted], minlength=len(evidence.looks))
     has_crop = len(field_map.plants) >= A_CROP

@@ -101,3 +101,8 @@ class Evidence:
     def starts(self) -> np.ndarray:
         """Where each look's detections start among all of them, and then their number."""
         return np.cumsum([0, *(len(look.found) for look in self.looks)])
+
+    @property
+    def look_of(self) -> np.ndarray:
+        """The number of the look that each detection is in."""
+        return np.repeat(np.arange(len(self.looks)), np.diff(self.starts))

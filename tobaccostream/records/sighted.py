@@ -59,7 +59,7 @@ def _best(plants: Places) -> Sighted:
 
 def _detected(evidence: Evidence) -> Sighted:
     return Sighted(
-        look=np.repeat(np.arange(len(evidence.looks)), np.diff(evidence.starts)),
+        look=evidence.look_of,
         box=np.concatenate([look.found.boxes for look in evidence.looks]),
         id=evidence.ids,
         confidence=np.concatenate([look.found.confidence for look in evidence.looks]),

@@ -86,7 +86,7 @@ def _sightings(field_map: FieldMap) -> tuple[np.ndarray, np.ndarray, np.ndarray]
     if evidence is None:
         return plants.look, boxes.centres(plants.box), plants.xy
     is_counted = np.isin(evidence.ids, plants.id)
-    look = np.repeat(np.arange(len(evidence.looks)), np.diff(evidence.starts))
+    look = evidence.look_of
     found = np.vstack([each.found.boxes for each in evidence.looks])
     plant = np.searchsorted(plants.id, evidence.ids[is_counted])
     return look[is_counted], boxes.centres(found[is_counted]), plants.xy[plant]
