@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tobaccostream.training import cutouts
-from tobaccostream.training.crops import Pyramid, cut, mosaic, weathered
+from tobaccostream.training.crops import Pyramid, cut, mosaic
 from tobaccostream.training.labelled import Labelled
 from tobaccostream.training.synthesis import Nursery
+from tobaccostream.training.weathering import weathered
 
 SCENES_KEPT = 150
 CROPS_PER_SCENE = 10
