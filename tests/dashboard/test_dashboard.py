@@ -3,46 +3,15 @@
 import csv
 import json
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.agronomy.plantings import block, map_of, outline, surveyed
-from tests.conftest import COMMAND, SAMPLE, free_port, listening, program, summary_in, wait_for
+from tests.conftest import SAMPLE, free_port, summary_in
 from tests.streams import push
 from tobaccostream.outputs import folder
-
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic",
-         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]  # fmt: skip
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"), args=QUIET)
-
-
-@pytest.fixture
-def tab(browser, spawn):
-    """Open tabs on a fresh dashboard, and check that none asks for anything outside this computer."""
-    port, asked = free_port(), []
-    spawn(*COMMAND, "dashboard", "--port", port, "--no-browser", stdout=subprocess.DEVNULL)
-    wait_for(lambda: listening(port))
-    context = browser.new_context(viewport={"width": 1400, "height": 900})
-    context.set_default_timeout(60_000)
-    context.on("request", lambda request: asked.append(request.url))
-
-    def opened(path=""):
-        page = context.new_page()
-        page.goto(f"http://127.0.0.1:{port}/{path}")
-        return page
-
-    yield opened
-    context.close()
-    assert not [url for url in asked if not re.match(r"(blob:)?http://127\.0\.0\.1:|data:", url)]
 
 
 def start(page, kind, **fields):

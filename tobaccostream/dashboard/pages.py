@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from tobaccostream.dashboard import start, watch
+from tobaccostream.dashboard import links, start, watch
 from tobaccostream.dashboard.text import plain
 from tobaccostream.errors import InputError
 
@@ -14,17 +14,27 @@ STYLE = """<style>
 
 
 def count() -> None:
-    current = watch.find(st.query_params.get("run"))
-    if current is None:
+    """The form, or the run that the address names: under way, or as it was saved."""
+    key = st.query_params.get(links.PARAMETER)
+    current = watch.find(key)
+    if not key:
         start.show()
-    elif current.running:
+    elif current and current.running:
         from tobaccostream.dashboard import running
 
         running.show(current)
+    elif current and not current.error and key != links.key(current.folder):
+        st.query_params[links.PARAMETER] = links.key(current.folder)
+        st.rerun()
     else:
         from tobaccostream.dashboard import result
 
-        result.show_ended(current)
+        st.button("Count another", on_click=st.query_params.clear)
+        if current and current.error:
+            raise InputError(current.error)
+        if not (folder := links.folder(key)):
+            raise InputError("There is no run at this address. If its folder was moved, open it under Earlier runs.")
+        result.show(folder)
 
 
 def earlier() -> None:

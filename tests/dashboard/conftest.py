@@ -1,0 +1,98 @@
+"""One browser and one dashboard for all these tests.
+
+tab(path, size, scheme)   opens a page on the shared dashboard
+home                      is that dashboard's folder, and the test's; it starts each test empty
+result                    is a copy of the sample's result there; `tab(links.address(result))` opens it
+dashboard                 can `stop()`, `start()` and `restart()`, on the same port and folder
+"""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.conftest import COMMAND, free_port, listening, program, wait_for
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic",
+         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]  # fmt: skip
+LAPTOP, PHONE = (1280, 800), (390, 720)
+PATIENCE_MS = 60_000
+expect.set_options(timeout=PATIENCE_MS)
+
+
+class Dashboard:
+    def __init__(self, home):
+        self.home, self.port, self.process = home, free_port(), None
+        self.url = f"http://127.0.0.1:{self.port}"
+
+    def start(self):
+        if not self.process or self.process.poll() is not None:
+            command = [*COMMAND, "dashboard", "--port", str(self.port), "--no-browser"]
+            self.process = subprocess.Popen(command, cwd=self.home, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+            wait_for(lambda: listening(self.port))
+
+    def stop(self):
+        """End it as a power cut would."""
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+
+    def restart(self):
+        self.stop()
+        self.start()
+
+
+@pytest.fixture(scope="package")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program("chromium"), args=QUIET)
+
+
+@pytest.fixture(scope="package")
+def _server(tmp_path_factory):
+    server = Dashboard(tmp_path_factory.mktemp("dashboard"))
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def dashboard(_server, in_scratch, monkeypatch):
+    """A test that leaves a count running must stop it, or `stop()` the dashboard."""
+    for left in _server.home.iterdir():
+        shutil.rmtree(left) if left.is_dir() and not left.is_symlink() else left.unlink()
+    monkeypatch.chdir(_server.home)
+    _server.start()
+    return _server
+
+
+@pytest.fixture
+def home(dashboard):
+    return dashboard.home
+
+
+@pytest.fixture
+def result(home, counted, request):
+    """It is named after the test, so that nothing which the server remembers of another test's applies."""
+    return shutil.copytree(counted[1], home / re.sub(r"\W+", "-", request.node.name)[-60:])
+
+
+@pytest.fixture
+def tab(browser, dashboard):
+    """Open tabs, and check that none asks for anything outside this computer."""
+    asked = []
+    context = browser.new_context()
+    context.set_default_timeout(PATIENCE_MS)
+    context.on("request", lambda request: asked.append(request.url))
+
+    def opened(path="", size=LAPTOP, scheme="light"):
+        page = context.new_page()
+        page.set_viewport_size({"width": size[0], "height": size[1]})
+        page.emulate_media(color_scheme=scheme)
+        page.goto(path if path.startswith("http") else f"{dashboard.url}/{path.removeprefix('./')}")
+        return page
+
+    yield opened
+    context.close()
+    assert not [url for url in asked if not re.match(r"(blob:)?http://127\.0\.0\.1:|data:", url)]
