@@ -1,3 +1,5 @@
-from tobaccostream.dashboard.pages import show
+import streamlit as st
 
-show()
+from tobaccostream.dashboard import pages, server
+
+app = st.App(pages.show, **server.parts())
