@@ -9,11 +9,11 @@ import torch
 import tobaccostream
 from tobaccostream.detection import catalogue, runtimes, tiles
 from tobaccostream.detection.cuda import CudaRuntime
-from tobaccostream.networks import weights
+from tobaccostream.networks import weights, yolo  # noqa: F401 (`yolo` turns off Ultralytics' calls home)
 from tobaccostream.sources.video import Video
 from tobaccostream.support.storage import bundled
 
-from ultralytics import YOLO  # isort: skip (after `networks`, which turns its calls home off)
+from ultralytics import YOLO  # isort: skip
 
 
 def per_second(work: Callable[[], object]) -> float:

@@ -21,7 +21,7 @@ import cv2  # noqa: E402
 import numpy as np  # noqa: E402
 import torch  # noqa: E402
 
-import tobaccostream.networks  # noqa: E402, F401 (imports Ultralytics with its calls home turned off)
+import tobaccostream.networks.yolo  # noqa: E402, F401 (imports Ultralytics with its calls home turned off)
 
 from ultralytics import YOLO  # noqa: E402  # isort: skip
 

@@ -48,7 +48,7 @@ def peer(path: str, megapixels: str) -> None:
     import supervision
     import yaml
 
-    import tobaccostream.networks  # noqa: F401 (imports Ultralytics with its calls home turned off)
+    import tobaccostream.networks.yolo  # noqa: F401 (imports Ultralytics with its calls home turned off)
 
     from ultralytics import YOLO  # isort: skip
 

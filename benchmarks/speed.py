@@ -43,7 +43,7 @@ def prepare(folder: str, scratch: str, height: str, width: str) -> None:
     import torch
     import yaml
 
-    from tobaccostream.networks import weights
+    from tobaccostream.networks import weights, yolo  # noqa: F401 (`yolo` turns off Ultralytics' calls home)
     from ultralytics import YOLO  # isort: skip
 
     network = weights.load(catalogue.locate(folder)).net

@@ -73,7 +73,7 @@ tobaccostream.count({str(SAMPLE)!r}, device="cpu")
 assert settings() == before and not {{"torch", "ultralytics", "supervision", "openvino_telemetry"}} & set(sys.modules)
 import torch
 before, threads = settings(), torch.get_num_threads()
-import tobaccostream.networks
+import tobaccostream.networks.yolo
 assert (settings(), torch.get_num_threads()) == (before, threads)
 """
     subprocess.run([sys.executable, "-c", script], check=True)

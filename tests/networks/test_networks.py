@@ -16,8 +16,8 @@ from tobaccostream.detection import catalogue
 from tobaccostream.detection.cpu import CpuRuntime
 from tobaccostream.errors import InputError
 from tobaccostream.networks import weights
-from tobaccostream.networks.edge_blocks import AWFF, EDGE_OPERATORS, EEFS, GLSA, MSKI
-from tobaccostream.networks.terrain_blocks import MLCA, AKConv
+from tobaccostream.networks.yolo.edge_blocks import AWFF, EDGE_OPERATORS, EEFS, GLSA, MSKI
+from tobaccostream.networks.yolo.terrain_blocks import MLCA, AKConv
 
 EDGE, TERRAIN = "yolo11n+eefs+mski+glsa+awff", "yolov8n+akconv+mlca"
 # A bias that a softmax or a later batch norm subtracts again: GLSA's, and those in Ultralytics' attention and SCDown.

@@ -8,6 +8,7 @@ class Network(nn.Module):
     """Takes BGR bytes as (batch, height, width, 3), with sides that are multiples of 32."""
 
     architecture: str
+    config: dict | None = None  # what it was built from, where its name is not enough
 
     def forward(self, images: Tensor) -> Tensor:
         """Return (batch, 5, candidates): centre x, centre y, width, height in pixels, and confidence."""

@@ -10,14 +10,10 @@ import onnx
 import safetensors.torch
 import torch
 from torch.utils.flop_counter import FlopCounterMode
-from ultralytics.nn.tasks import yaml_model_load
 
 from tobaccostream.detection import catalogue
-from tobaccostream.errors import InputError
 from tobaccostream.networks.base import Network
 from tobaccostream.networks.rosette import Rosette
-from tobaccostream.networks.safe_config import require_plain_layers
-from tobaccostream.networks.yolo import MODULES, Yolo
 from tobaccostream.support.storage import replacing
 
 
@@ -25,18 +21,9 @@ def build(architecture: str, config: dict | None = None) -> Network:
     """Build `rosette`, an Ultralytics name or YAML file, or one such as `yolo11n+eefs:scharr+mski:3,5,7`."""
     if architecture == Rosette.architecture:
         return Rosette()
-    base, *extras = [architecture] if architecture.endswith(".yaml") else architecture.split("+")
-    modules = {extra.partition(":")[0]: extra.partition(":")[2] for extra in extras}
-    if unknown := modules.keys() - MODULES.get(base, set()):
-        offers = "; ".join(f"{name} takes {', '.join(sorted(blocks))}" for name, blocks in MODULES.items())
-        raise InputError(f"{base} has no module {', '.join(sorted(unknown))}: {offers}.")
-    try:
-        config = config or yaml_model_load(base.removesuffix(".yaml") + ".yaml")
-        config = {key: value for key, value in config.items() if key != "yaml_file"}  # a local path
-        require_plain_layers(config)
-        return Yolo(Path(architecture).name, config, modules)
-    except (FileNotFoundError, KeyError, ValueError) as error:
-        raise InputError(f"Cannot build the architecture {architecture}: {error}") from error
+    from tobaccostream.networks.yolo import building  # Ultralytics is slow to import, and `rosette` needs none of it
+
+    return building.build(architecture, config)
 
 
 def save(network: Network, path: Path, **facts: object) -> None:
@@ -45,14 +32,14 @@ def save(network: Network, path: Path, **facts: object) -> None:
         name: (value.half() if value.is_floating_point() else value).cpu().contiguous()
         for name, value in network.state_dict().items()
     }
-    config = network.net.yaml if isinstance(network, Yolo) else None
     about = {
         "format_version": catalogue.FORMAT_VERSION,
         "architecture": network.architecture,
-        "config": config,
+        "config": network.config,
         **facts,
     }
-    about |= cost(network)
+    if "gflops" not in about:  # counting them takes seconds, and teaching does not change them
+        about |= cost(network)
     with replacing(path) as partial:
         partial.write_bytes(safetensors.torch.save(tensors, {"tobaccostream": json.dumps(about)}))
     export(load(path), path.with_suffix(".onnx"))

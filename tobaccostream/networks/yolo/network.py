@@ -12,8 +12,8 @@ from ultralytics.utils.tal import dist2bbox
 from ultralytics.utils.torch_utils import initialize_weights
 
 from tobaccostream.networks.base import Network
-from tobaccostream.networks.edge_blocks import AWFF, EEFS, GLSA, MSKI
-from tobaccostream.networks.terrain_blocks import MLCA, AKConv
+from tobaccostream.networks.yolo.edge_blocks import AWFF, EEFS, GLSA, MSKI
+from tobaccostream.networks.yolo.terrain_blocks import MLCA, AKConv
 
 MODULES = {"yolo11n": {"eefs", "mski", "glsa", "awff"}, "yolov8n": {"akconv", "mlca"}}
 NECK_WIDTH = 64
@@ -28,6 +28,7 @@ class Yolo(Network):
         super().__init__()
         self.architecture = architecture
         self.net = cast(Any, DetectionModel(config, nc=1, verbose=False))
+        self.config = self.net.yaml
         self.net.args = SimpleNamespace(box=7.5, cls=1.0, dfl=1.5, epochs=1)
         layers = list(self.net.model)
         if "eefs" in modules:
