@@ -1,5 +1,9 @@
-"""Track 70,000 scripted plants, and write their report: `python benchmarks/large_field.py`."""
+"""Track 70,000 scripted plants, and write their report: `python benchmarks/large_field.py [FOLDER]`.
 
+Given a folder, the result is kept in it.
+"""
+
+import sys
 import tempfile
 import time
 from dataclasses import replace
@@ -32,9 +36,11 @@ field_map = derive(mapper.evidence())
 settled = time.perf_counter()
 survey = assessment.assess(field_map, Run(["scripted"], model={"name": "scripted"}))
 survey = replace(survey, gallery=gallery.make(survey, album))
-with tempfile.TemporaryDirectory() as out:
-    folder.write(survey, Path(out))
-    written, report_mb = time.perf_counter(), (Path(out) / "report.html").stat().st_size / 1e6
+with tempfile.TemporaryDirectory() as scratch:
+    out = Path(sys.argv[1] if len(sys.argv) > 1 else scratch)
+    out.mkdir(parents=True, exist_ok=True)
+    folder.write(survey, out)
+    written, report_mb = time.perf_counter(), (out / "report.html").stat().st_size / 1e6
 memory_mb = psutil.Process().memory_info().rss / 1e6
 
 due = np.ones(len(planting.plants), bool)

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import shapely
 
-from tobaccostream.agronomy import corrections, cover, numbering, sightings
-from tobaccostream.agronomy.layout import Area, Layout, Spots
+from tobaccostream.agronomy import corrections, cover, numbering, plots, sightings
+from tobaccostream.agronomy.layout import NOWHERE, Area, Layout, Spots
 from tobaccostream.agronomy.rows import Rows
 from tobaccostream.geometry.lattice import NONE
 from tobaccostream.geometry.neighbours import Neighbours
@@ -62,7 +62,7 @@ def take(layout: Layout, made: list[dict[str, Any]], seen: Cover) -> Census:
 
     plants = corrections.applied(counted, made)
     plant_spots = layout.plant_spots[np.delete(np.arange(len(counted)), rejected)]
-    plant_spots += _spots_of(plants.xy[len(plant_spots) :], as_counted, counted_spots, rows)
+    plant_spots += _spots_of(plants[len(plant_spots) :], as_counted, counted_spots, plant_spots.slot, layout)
     order = np.argsort(spots.slot, kind="stable")
     order = order[~np.isin(spots.slot[order], plant_spots.slot)]
     spots, state = plant_spots + spots[order], np.r_[np.full(len(plants), PLANTED), state[order]]
@@ -81,12 +81,22 @@ def _leaves_a_gap(rows: Rows, slot: np.ndarray) -> np.ndarray:
     return is_gap
 
 
-def _spots_of(added: np.ndarray, known: Places, spots: Spots, rows: Rows) -> Spots:
-    if not len(added) or not len(known):
-        return Spots(np.full(len(added), NONE), *np.zeros((2, len(added)), int))
-    distance, nearest = (each[:, 0] for each in Neighbours(known.xy).nearest(added))
-    is_there = distance < SAME_PLACE * np.append(rows.step, 0)[spots.slot[nearest]]
-    return replace(spots[nearest], slot=np.where(is_there, spots.slot[nearest], NONE))
+def _spots_of(added: Places, known: Places, spots: Spots, filled: np.ndarray, layout: Layout) -> Spots:
+    """An added plant takes the planting place where it stands, if that is free, and else stands outside the rows."""
+    own = Spots(np.full(len(added), NONE), *np.zeros((2, len(added)), int))
+    is_there = np.zeros(len(added), bool)
+    if len(added) and len(known):
+        distance, nearest = (each[:, 0] for each in Neighbours(known.xy).nearest(added.xy))
+        own = spots[nearest]
+        is_there = distance < SAME_PLACE * np.append(layout.crop.rows.step, 0)[own.slot]
+        slot = np.where(is_there & ~np.isin(own.slot, filled), own.slot, NONE)
+        is_first = np.isin(np.arange(len(slot)), np.unique(slot, return_index=True)[1])
+        own = replace(own, slot=np.where(is_first, slot, NONE))
+    if layout.plots and not is_there.all():
+        by_outline = plots.membership(layout.plots, added.xy, own.block, layout.reach)
+        by_outline[~layout.field_map.views.placed[added.look]] = NOWHERE
+        own = replace(own, part=np.where(is_there, own.part, by_outline))
+    return own
 
 
 def _first_slots(layout: Layout, spots: Spots, as_counted: Spots) -> np.ndarray:

@@ -6,13 +6,18 @@ from typing import Any
 
 import numpy as np
 import shapely
+from numpy.typing import ArrayLike
 
+from tobaccostream.agronomy import ground, sightings
 from tobaccostream.errors import InputError
+from tobaccostream.geometry import boxes, margin
 from tobaccostream.records import Places, Run, Survey
+
+SAME_PLANT = 0.25  # plant widths: a click so near a counted plant's middle is on that plant
 
 
 def rejecting(survey: Survey, plant_id: int) -> Run:
-    if plant_id not in survey.plants.id:
+    if plant_id not in survey.plants.id and plant_id not in survey.outside.id:
         raise InputError(f"There is no counted plant {plant_id}.")
     return _with(survey.run, {"action": "reject", "id": int(plant_id)})
 
@@ -23,10 +28,34 @@ def filling(survey: Survey, gap_id: int) -> Run:
     gap = empty[empty.id == gap_id]
     if not len(gap):
         raise InputError(f"There is no gap {gap_id}.")
+    return _planting(survey, gap)
+
+
+def adding(survey: Survey, xy: ArrayLike, look: int | None = None) -> Run:
+    """Return the run with a plant added anywhere: at a place on the map or, given a look, at a pixel of that look.
+
+    It takes its size from its neighbours, and fills the gap there if there is one.
+    """
+    field_map, point = survey.field_map, np.asarray(xy, float).reshape(1, 2)
+    if not np.isfinite(point).all() or not 0 <= (look or 0) < len(field_map.shots):
+        raise InputError("That is no place on this map.")
+    place = sightings.at_place(field_map, point) if look is None else sightings.at_pixel(field_map, look, point)
+    seen_there = margin(boxes.centres(place.box), field_map.sizes[place.look[0]])[0] >= 0
+    if not seen_there or (field_map.orthomosaic and not shapely.contains_xy(ground.seen(field_map), place.xy)[0]):
+        raise InputError("No picture shows that ground, so a plant cannot be added there.")
+    for counted in (survey.plants, survey.outside):
+        if len(same := counted.id[np.hypot(*(counted.xy - place.xy).T) < SAME_PLANT * place.diameter]):
+            raise InputError(f"Plant {same[0]} is already counted there.")
+    return _planting(survey, place)
+
+
+def _planting(survey: Survey, place: Places) -> Run:
+    field_map = survey.field_map
+    given = [int(field_map.plants.id.max(initial=0)), field_map.evidence.last_id if field_map.evidence else 0]
     added = (each["id"] for each in survey.run.corrections if each["action"] == "add")
-    new_id = max([int(survey.field_map.plants.id.max(initial=0)), *added, *survey.run.lookalikes]) + 1
-    place = {name: getattr(gap, name)[0].tolist() for name in ("look", "box", "xy", "diameter")}
-    return _with(survey.run, {"action": "add", "id": new_id, **place})
+    new_id = max([*given, *added, *survey.run.lookalikes]) + 1
+    where = {name: getattr(place, name)[0].tolist() for name in ("look", "box", "xy", "diameter")}
+    return _with(survey.run, {"action": "add", "id": new_id, **where})
 
 
 def marking_track(survey: Survey, area_id: int) -> Run:

@@ -13,6 +13,8 @@ from tobaccostream.records import FieldMap, Places
 
 NEIGHBOURS = 8
 WELL_INSIDE_PX = 40
+BESIDE = 8  # plant widths, within which a plant shows how hill and lens bend a look
+USUAL_PLANT_M, USUAL_PLANT_PX = 0.35, 40  # the width of an added plant, where none was found to go by
 
 
 def of_gaps(field_map: FieldMap, xy: np.ndarray) -> tuple[Places, np.ndarray]:
@@ -49,6 +51,53 @@ def of_ground(field_map: FieldMap, xy: np.ndarray, diameter: np.ndarray | float)
     beside = xy + np.multiply.outer(diameter, (1, 0))
     side = np.linalg.norm(_in_looks(field_map, looks, beside[:, None]) - pixels, axis=2)[best]
     return _places(looks[best], pixels[best], side, xy, np.full(len(xy), diameter))
+
+
+def at_place(field_map: FieldMap, xy: np.ndarray) -> Places:
+    """Return one place anywhere on the map, as wide as the plants nearest to it."""
+    plants = field_map.plants
+    if not len(plants):
+        return at_pixel(field_map, *_nearest_look(field_map, xy))
+    distance = np.hypot(*(plants.xy - xy).T)
+    near = plants[np.argpartition(distance, min(NEIGHBOURS, len(plants)) - 1)[:NEIGHBOURS]]
+    diameter = float(np.median(near.diameter))
+    if distance.min() < BESIDE * diameter:
+        place, depth = of_gaps(replace(field_map, plants=near), xy)
+        if depth[0] > 0:
+            return place
+    return of_ground(field_map, xy, diameter)
+
+
+def at_pixel(field_map: FieldMap, look: int, pixel: np.ndarray) -> Places:
+    """Return the place that one pixel of a look shows, measured from the nearest plant that was detected in it."""
+    to_map, (seen, found) = field_map.views.to_map[look], detected_in(field_map, look)
+    xy, zoom = geometry.project(to_map, pixel), geometry.magnification(to_map, pixel)
+    if len(seen):
+        near = np.argsort(np.hypot(*(boxes.centres(found) - pixel).T))[:NEIGHBOURS]
+        xy += seen.xy[near[0]] - geometry.project(to_map, boxes.centres(found)[near[0]])
+        diameter = np.median(seen.diameter[near], keepdims=True)
+    elif len(field_map.plants):
+        diameter = np.median(field_map.plants.diameter, keepdims=True)
+    else:
+        diameter = np.array([USUAL_PLANT_M]) if field_map.scale_from else USUAL_PLANT_PX * zoom
+    return _places(np.array([look]), pixel, diameter / zoom, xy, diameter)
+
+
+def detected_in(field_map: FieldMap, look: int) -> tuple[Places, np.ndarray]:
+    """Return the plants that a look detected, and their boxes in it. Format 1 kept only each plant's best look."""
+    plants, evidence = field_map.plants, field_map.evidence
+    if not evidence:
+        own = plants[plants.look == look]
+        return own, own.box
+    ids = evidence.ids[slice(*evidence.starts[look : look + 2])]
+    own = plants[np.isin(plants.id, ids)]
+    by_id = np.argsort(ids)
+    return own, evidence.looks[look].found.boxes[by_id[np.searchsorted(ids, own.id, sorter=by_id)]]
+
+
+def _nearest_look(field_map: FieldMap, xy: np.ndarray) -> tuple[int, np.ndarray]:
+    place = of_ground(field_map, xy, 1)
+    return int(place.look[0]), boxes.centres(place.box)
 
 
 def numbered(places: Places, first: int = 1) -> Places:

@@ -15,7 +15,7 @@ from tobaccostream.dashboard.watch import Watch
 from tobaccostream.errors import InputError
 from tobaccostream.outputs import archive, gallery, maps, tables, wording
 from tobaccostream.outputs.album import jpeg
-from tobaccostream.pipeline import stored
+from tobaccostream.pipeline import editing, stored
 from tobaccostream.records import Listed, Run, Survey
 from tobaccostream.support.storage import typed_path
 
@@ -48,13 +48,8 @@ def _changed(path: Path) -> int:
     return path.stat().st_mtime_ns if path.exists() else 0
 
 
-@st.cache_resource(max_entries=4, show_spinner=False)
-def _opened(folder: Path, changed: int) -> Survey:
-    return stored.reopen(folder)
-
-
 def show(folder: Path) -> None:
-    survey = _opened(folder, _changed(folder / archive.NAME))
+    survey = editing.editor(folder).current().survey
     summary = survey.summary
     st.title(plain(wording.headline(summary)), anchor=False)
     st.caption(plain(f"{summary['sources'][0]}, saved in {folder.name}. {wording.occasion(summary)}"))
@@ -68,22 +63,26 @@ def show(folder: Path) -> None:
                 kind = mimetypes.guess_type(name)[0]
                 st.download_button(name, (folder / name).read_bytes, name, kind, on_click="ignore")
 
-    view = st.segmented_control(
-        "View", ["Overview", "Review", "Report"], default="Overview", label_visibility="collapsed"
-    )
-    if view == "Review":
-        _review(folder, survey)
-    elif view == "Report" and (folder / "report.html").exists():
+    views: dict[str, Callable[[Path, Survey], None]] = {"Overview": _overview, "Review": _review, "Report": _report}
+    view = st.segmented_control("View", list(views), default="Overview", label_visibility="collapsed")
+    views[view or "Overview"](folder, survey)
+
+
+def _report(folder: Path, survey: Survey) -> None:
+    if (folder / "report.html").exists():
         st.iframe((folder / "report.html").read_text(encoding="utf-8"), height=900)
-    else:
-        left, right = st.columns(2)
-        left.table({plain(label): plain(value) for label, value in wording.facts(summary)}, border="horizontal")
-        left.caption(plain(wording.model_error(summary)))
-        right.image(jpeg(maps.plant_map(survey)), "Blue: plants. Orange: empty places.")
-        if summary["plots"]:
-            st.dataframe(tables.plot_rows(summary), hide_index=True)
-        st.subheader("Robustness by condition", anchor=False)
-        text.conditions(summary["conditions"])
+
+
+def _overview(folder: Path, survey: Survey) -> None:
+    summary = survey.summary
+    left, right = st.columns(2)
+    left.table({plain(label): plain(value) for label, value in wording.facts(summary)}, border="horizontal")
+    left.caption(plain(wording.model_error(summary)))
+    right.image(jpeg(maps.plant_map(survey)), "Blue: plants. Orange: empty places.")
+    if summary["plots"]:
+        st.dataframe(tables.plot_rows(summary), hide_index=True)
+    st.subheader("Robustness by condition", anchor=False)
+    text.conditions(summary["conditions"])
 
 
 def _review(folder: Path, survey: Survey) -> None:

@@ -1,8 +1,14 @@
-"""`survey.npz`: all that is needed to reopen, correct and remap a run. It holds arrays and JSON, never pickles."""
+"""`survey.npz`: all that is needed to reopen, correct and remap a run. It holds arrays and JSON, never pickles.
+
+A change is safe on disk sooner than the archive can be written again, so `changes.json` beside it may hold a newer run.
+"""
 
 import io
 import json
 import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, astuple, fields
 from pathlib import Path
 from typing import Any
@@ -13,7 +19,7 @@ from tobaccostream.errors import InputError
 from tobaccostream.outputs import evidence_store, gallery_store
 from tobaccostream.records import FORMAT_VERSION, FieldMap, Gallery, Mark, Places, Run, Survey, Views
 
-NAME = "survey.npz"
+NAME, CHANGES = "survey.npz", "changes.json"
 TABLES = ("views", "plants")
 STORED_APART = (*TABLES, "shots", "evidence")
 
@@ -39,15 +45,74 @@ def packed(survey: Survey) -> bytes:
     return file.getvalue()
 
 
-def read(folder: Path) -> tuple[FieldMap, Run, Gallery]:
+def run_as_json(run: Run) -> str:
+    return json.dumps(vars(run))
+
+
+def changes(folder: Path, run: Run) -> bytes:
+    """Return the contents of `changes.json`. It names the archive that it amends, and means nothing to a later one."""
+    with _opened(folder) as (file, _):
+        return json.dumps({"amends": _checksum(file, "about"), "run": vars(run)}).encode()
+
+
+def stamp(folder: Path) -> tuple[Any, ...]:
+    """Return what is quick to find, and differs whenever the stored result may."""
+    with _readable(folder):
+        status = (folder / NAME).stat()
+        return status.st_ino, status.st_mtime_ns, status.st_size, _changes_in(folder)
+
+
+def state(folder: Path) -> tuple[int, Run]:
+    """Return a checksum of the map, and the latest run, without reading the rest."""
+    with _opened(folder) as (file, changed):
+        return _checksum(file, "plants.xy", "views.to_map"), Run(**_about(folder, file, changed)["run"])
+
+
+@contextmanager
+def _readable(folder: Path) -> Iterator[None]:
     try:
-        with np.load(folder / NAME) as file:
-            arrays = dict(file)
-        about = json.loads(arrays["about"].tobytes())
+        yield
     except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
         raise InputError(f"{folder} holds no result that can be opened: {NAME} is missing or damaged.") from error
+
+
+@contextmanager
+def _opened(folder: Path) -> Iterator[tuple[Any, bytes]]:
+    with _readable(folder):
+        changed = _changes_in(folder)  # first, as a writer removes it only once the archive has its contents
+        with np.load(folder / NAME) as file:
+            yield file, changed
+
+
+def _changes_in(folder: Path) -> bytes:
+    try:
+        return (folder / CHANGES).read_bytes()
+    except FileNotFoundError:
+        return b""
+
+
+def _checksum(file: Any, *names: str) -> int:
+    return zlib.crc32(str([file.zip.getinfo(f"{name}.npy").CRC for name in names]).encode())
+
+
+def _about(folder: Path, file: Any, changed: bytes) -> dict[str, Any]:
+    about: dict[str, Any] = json.loads(file["about"].tobytes())
     if about["format_version"] > FORMAT_VERSION:
         raise InputError(f"{folder} was written by a newer tobaccostream. Upgrade to open it.")
+    if not changed:
+        return about
+    try:
+        newer = json.loads(changed)
+        return about | {"run": newer["run"]} if newer["amends"] == _checksum(file, "about") else about
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(
+            f"{folder / CHANGES} is damaged. Remove it to open the result without its last few corrections."
+        ) from error
+
+
+def read(folder: Path) -> tuple[FieldMap, Run, Gallery]:
+    with _opened(folder) as (file, changed):
+        about, arrays = _about(folder, file, changed), dict(file)
     if about["format_version"] == 1:
         _upgrade_from_1(arrays, about)
 
