@@ -50,7 +50,8 @@ def describe(layout: Layout, run: Run, gallery: Gallery) -> Survey:
         parts, own_marks = _plots(layout, taken, run, checked, marks, gallery.cover)
     else:
         parts, own_marks = _blocks(layout, taken, run), _green_marks(taken, inside, taken.bare, gallery.cover, "")
-    own_marks += estimating.marks(run.audit.get("figures"), whole["count"])
+    audit, audit_marks, audit_notes = _audit(run, whole["count"])
+    own_marks, notes = own_marks + audit_marks, notes + audit_notes
     marks += own_marks
     if whole["bare_places_in_doubt"] and whole["stand_percent"] - whole["stand_if_lost_percent"] >= WORTH_A_NOTE:
         notes.append(
@@ -71,7 +72,7 @@ def describe(layout: Layout, run: Run, gallery: Gallery) -> Survey:
         "count": whole["count"],
         "complete": run.complete,
         **trust.verdict(marks),
-        "audit": run.audit.get("figures"),
+        "audit": audit,
         "possible_doubles": field_map.possible_doubles,
         "stretches": trust.stretches(field_map),
         "warnings": [*(mark.reason for mark in marks), *notes, *([] if is_plant.any() else [NOTHING_FOUND])],
@@ -106,6 +107,23 @@ def describe(layout: Layout, run: Run, gallery: Gallery) -> Survey:
     return Survey(layout.field_map, run, plants, gaps, outside, green, plots, rows, areas, summary, gallery)
 
 
+def is_audited_ground(run: Run) -> bool:
+    """Whether the boundary is the one within which the audit's cells were drawn."""
+    then = run.audit.get("drawn_on", {}).get("plots", run.plots)
+    return sorted(map(tuple, then)) == sorted(map(tuple, run.plots))
+
+
+def _audit(run: Run, count: int) -> tuple[dict[str, Any] | None, list[Mark], list[str]]:
+    """Return the audit's figures, marks and notes. Those of other ground are not this count's, but still warn."""
+    audited = run.audit.get("figures")
+    if not audited or is_audited_ground(run):
+        return audited, estimating.marks(audited, count), []
+    then, where = run.audit["drawn_on"]["count"], " on the ground as it was before the boundary was changed"
+    marks = estimating.marks(audited, then, where)
+    found = "{estimate:,} plants ({low:,} to {high:,})".format(**audited)
+    return None, marks, [] if marks else [f"The audit finds {found}{where}, where {then:,} were counted."]
+
+
 def _blocks(layout: Layout, taken: Census, run: Run) -> list[dict[str, Any]]:
     parts = []
     for number in range(taken.spots.part.max(initial=-1) + 1):
@@ -124,7 +142,7 @@ def _plots(
         is_own, bare = taken.spots.part == number, [each for each in taken.bare if each.area.part == number]
         own_marks = check.marks + _green_marks(taken, is_own, bare, seen, f" in {plot.name}")
         own = figures.of(layout, taken, is_own, bare, check.unseen, run.contract_m)
-        audited = run.audit.get("plots", {}).get(plot.name)
+        audited = run.audit.get("plots", {}).get(plot.name) if is_audited_ground(run) else None
         own_marks += estimating.marks(audited, own["count"], f" in {plot.name}")
         if own["stand_percent"] is None and own["count"] and not plot.is_farm:
             reason = f"The plants of {plot.name} show no rows, so its losses are not known."

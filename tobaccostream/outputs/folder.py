@@ -42,10 +42,9 @@ def staged(made: dict[str, bytes], folder: Path) -> Iterator[list[Path]]:
     staging, is_amended = new_folder(folder / ".partial"), (folder / archive.NAME).exists()
     try:
         for name, data in made.items():
-            with (staging / name).open("wb") as file:
-                file.write(data)
-                if is_amended and name in (archive.NAME, archive.CHANGES):  # these must outlast a power cut
-                    file.flush()
+            (staging / name).write_bytes(data)
+            if is_amended and name in (archive.NAME, archive.CHANGES):  # these must outlast a power cut
+                with (staging / name).open("ab") as file:
                     os.fsync(file.fileno())
         yield [staging / name for name in made]
     finally:

@@ -98,8 +98,8 @@ class Editor:
         """Write the files in another process, as seconds of Python in this one would hold up the next correction."""
         with self._catching_up:
             if folder.is_behind(self.path):
-                command, home = [sys.executable, "-c", CATCH_UP, self.path], Path(__file__).parents[2]
-                subprocess.run(command, cwd=home, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+                command, checkout = [sys.executable, "-c", CATCH_UP, str(self.path)], Path(__file__).parents[2]
+                subprocess.run(command, cwd=checkout, stdin=subprocess.DEVNULL, capture_output=True, check=False)
 
 
 def editor(path: Path) -> Editor:

@@ -1,0 +1,99 @@
+"""Say more of the field after its count: the boundary, a ground count or the scale. Corrections and checks are kept."""
+
+from dataclasses import astuple, replace
+from typing import Any
+
+import numpy as np
+import shapely
+
+from tobaccostream.agronomy import boundary
+from tobaccostream.agronomy.assessment import assess, is_audited_ground
+from tobaccostream.errors import InputError
+from tobaccostream.mapping import earth
+from tobaccostream.options import Options
+from tobaccostream.pipeline import stored
+from tobaccostream.records import Run, Stated, Survey
+
+NOT_ON_EARTH = "A boundary needs a flight with GPS, and this one has no place on the earth."
+NO_EVIDENCE = "This result was counted before looks and links were kept, so its scale cannot change. Count it again."
+
+
+def with_ground_count(survey: Survey, expected: int | None) -> Run:
+    Options(expected=expected)  # refuses what a count would
+    return replace(survey.run, expected=expected)
+
+
+def drawn(survey: Survey, name: str, corners: np.ndarray) -> boundary.Boundary:
+    """Return the boundary of one plot whose corners are places on the map."""
+    if not survey.field_map.origin:
+        raise InputError(NOT_ON_EARTH)
+    if len(corners) < 3 or not np.isfinite(corners).all():
+        raise InputError("A plot needs three corners or more.")
+    outline = shapely.Polygon(earth.to_degrees(survey.field_map, corners)[:, ::-1])
+    if not outline.is_valid:
+        raise InputError("The outline crosses itself. Click its corners in order, round the plot.")
+    taken = {each for each, _ in survey.run.plots}
+    name = name.strip() or next(f"Plot {n}" for n in range(1, len(taken) + 2) if f"Plot {n}" not in taken)
+    if name in taken:
+        raise InputError(f"There is already a plot named {name}. Give another name, or remove that plot first.")
+    return boundary.Boundary([boundary.Plot(name, outline, {"name": name})], [])
+
+
+def with_plots(survey: Survey, given: boundary.Boundary) -> Run:
+    """Return the run with these plots too. One that has an earlier plot's name takes its place."""
+    if not survey.field_map.origin:
+        raise InputError(NOT_ON_EARTH)
+    run = _keeping_the_audit(survey)
+    return replace(
+        run,
+        plots=list((dict(run.plots) | {plot.name: plot.shape.wkt for plot in given.plots}).items()),
+        plot_attributes=run.plot_attributes | {plot.name: plot.attributes for plot in given.plots},
+        boundary_notes=given.notes,
+    )
+
+
+def without_plot(survey: Survey, name: str | None) -> Run:
+    """Return the run without that plot, or without any. The plots that were not flown go with the last that was."""
+    if name is not None and name not in dict(survey.run.plots):
+        raise InputError(f"There is no plot named {name}.")
+    run = _keeping_the_audit(survey)
+    if name is None or all(plot.facts["name"] == name for plot in survey.plots):
+        return replace(run, plots=[], plot_attributes={}, boundary_notes=[])
+    return replace(run, plots=[plot for plot in run.plots if plot[0] != name])
+
+
+def rescaled(survey: Survey, height: float | None, row_spacing: float | None, plant_spacing: float | None) -> Survey:
+    """Return the survey as if it had been counted with these, and with no others. The values are in metres."""
+    Options(height=height, row_spacing=row_spacing, plant_spacing=plant_spacing)  # refuses what a count would
+    evidence, stated = survey.field_map.evidence, Stated(height, row_spacing)
+    if not evidence:
+        raise InputError(NO_EVIDENCE)
+    contract_m = (row_spacing, plant_spacing) if row_spacing and plant_spacing else None
+    run = replace(_keeping_the_audit(survey), contract_m=contract_m)
+    if stated == evidence.stated:
+        return assess(survey.field_map, run, survey.gallery)
+    return stored.mapped_again(survey.field_map, run, survey.gallery, stated)
+
+
+def as_audited(survey: Survey) -> Survey:
+    """Return the survey with the boundary and scale that its audit's cells were drawn under, so that they can be
+    drawn again. Its map is then the one that the audit's own places are on."""
+    if not (then := survey.run.audit.get("drawn_on")):
+        return survey
+    run, evidence = replace(survey.run, plots=then["plots"], contract_m=then["contract_m"]), survey.field_map.evidence
+    if evidence and evidence.stated != Stated(*then["stated"]):
+        return stored.mapped_again(survey.field_map, run, survey.gallery, Stated(*then["stated"]))
+    return assess(survey.field_map, run, survey.gallery)
+
+
+def _keeping_the_audit(survey: Survey) -> Run:
+    """Return the run, with a note in its audit of what the cells were drawn on, before that first changes."""
+    run, evidence = survey.run, survey.field_map.evidence
+    if not run.audit:
+        return run
+    now: dict[str, Any] = {"plots": run.plots, "contract_m": run.contract_m}
+    now |= {"stated": astuple(evidence.stated if evidence else Stated())}
+    then = run.audit.get("drawn_on", now)
+    if is_audited_ground(run):
+        then = then | {"count": survey.count}
+    return replace(run, audit=run.audit | {"drawn_on": then})
