@@ -62,6 +62,18 @@ def weed(rng: np.random.Generator, colour: np.ndarray) -> np.ndarray:
     return sprite
 
 
+def bush(rng: np.random.Generator, colour: np.ndarray) -> np.ndarray:
+    """Draw a round, twiggy weed: a plant's size and colour, with a ragged edge and no broad leaf."""
+    size = (SPRITE_PX, SPRITE_PX)
+    out = np.hypot(*(np.indices(size) - SPRITE_PX / 2)) / (SPRITE_PX / 2)
+    ragged = 0.13 * noise(rng, size, 18) + rng.uniform(0.08, 0.22) * noise(rng, size, rng.uniform(2, 4))
+    alpha = ((0.7 + ragged - out) * rng.uniform(2, 8)).clip(0, 1)[..., None] * (out < 1)[..., None]
+    dry = rng.uniform(0, 0.5)
+    leaves = foliage(rng, size, colour * (1 - dry) + SOILS[1] * dry * 0.7, rng.uniform(1.5, 3))
+    speckle = (1 + 0.25 * noise(rng, size, rng.uniform(2, 5))).clip(0.3)[..., None]
+    return np.dstack([leaves * speckle * alpha, 255 * alpha]).clip(0, 255).astype(np.uint8)
+
+
 def soil(rng: np.random.Generator, size: tuple[int, int], colour: np.ndarray, plant_px: float) -> np.ndarray:
     """Draw bare ground with damp patches and clods, at the scale where a plant is `plant_px` wide."""
     light = 1 + 0.06 * noise(rng, size, plant_px * 5) + 0.04 * noise(rng, size, plant_px)

@@ -5,11 +5,15 @@ import numpy as np
 
 from tobaccostream.simulation import drawing
 from tobaccostream.training.crops import Pyramid, log_uniform, plant_size
-from tobaccostream.training.cutouts import GROUND_PLANT_PX
 from tobaccostream.training.labelled import Labelled
+from tobaccostream.training.scenery import SCENE_PX, Scenery, one
 
-SCENE_PX = 320
-SIZE = (SCENE_PX, SCENE_PX)
+# The shares of scenes that have each thing.
+WILD, FILM, LITTER, VERGE, AILING = 0.08, 0.25, 0.3, 0.2, 0.3
+CLOSED, TOUCHING = 0.3, 0.35
+# Under these widths, not even a person could part such plants.
+LEAST_CLOSED_PX, LEAST_TOUCHING_PX = 23, 16
+YELLOWED = np.array([0.9, 1.15, 1.45])  # gains on a leaf's blue, green and red
 
 
 class Nursery:
@@ -22,55 +26,50 @@ class Nursery:
         backdrops: list[Pyramid],
         rng: np.random.Generator,
     ) -> None:
-        self.rng, self.ground, self.backdrops = rng, [squares for squares in ground if squares], backdrops
+        self.rng, self.scenery = rng, Scenery(ground, backdrops, rng)
         self.real = [family for family in families if family]
         self.drawn = [
             [drawing.rosette(rng, colour, int(rng.integers(*leaves))) for _ in range(16)]
             for colour in [*drawing.GREENS, drawing.YELLOW]
             for leaves in ((4, 8), (8, 14), (14, 24))
         ]
-        self.weeds = [drawing.weed(rng, colour) for colour in drawing.GREENS for _ in range(25)]
 
     def scene(self) -> Labelled:
-        rng = self.rng
+        rng, scenery = self.rng, self.scenery
         plant_px = plant_size(rng)
-        canvas = self._ground(plant_px)
-        if rng.random() < 0.08:
-            return Labelled(self._wilderness(canvas), np.empty((0, 4)))
-        touching = rng.random() < 0.4
-        step = plant_px * (rng.uniform(0.62, 1.05) if touching and plant_px > 16 else rng.uniform(1.05, 2.4))
-        rows = np.arange(rng.uniform(0, plant_px), SCENE_PX, plant_px * rng.uniform(1.4, 4.5))
-        if rng.random() < 0.22:
-            self._film(canvas, rows, plant_px)
-        for _ in range(int(rng.choice([0, 0.03, 0.1, 0.35]) * (SCENE_PX / plant_px) ** 2)):
-            weed = drawing.posed(self._one(self.weeds), plant_px * log_uniform(rng, 0.4, 1.8), rng.uniform(0, 360))
-            drawing.paste(canvas, weed, rng.uniform(0, SCENE_PX, 2))
+        canvas = scenery.ground(plant_px)
+        if rng.random() < WILD:
+            scenery.wilderness(canvas)
+            return Labelled(canvas, np.empty((0, 4)))
+
+        step, row_step = plant_px * self._spacing(plant_px)
+        field_edge = SCENE_PX * (rng.uniform(0.4, 0.7) if rng.random() < VERGE else 1)
+        rows = np.arange(rng.uniform(0, plant_px), field_edge, row_step)
         places = np.array([(x, y) for x in rows for y in np.arange(rng.uniform(-step, 0), SCENE_PX + step, step)])
         places += rng.normal(0, step * rng.uniform(0.03, 0.1), places.shape)
-        return self._plant(canvas, rng.permutation(places[rng.random(len(places)) > rng.uniform(0, 0.25)]), plant_px)
+        cast = rng.normal(0, plant_px * 0.16, 2)
 
-    def _one(self, choices: list) -> np.ndarray:
-        return choices[self.rng.integers(len(choices))]
+        if rng.random() < FILM:
+            scenery.film(canvas, rows, places, plant_px)
+        if rng.random() < LITTER:
+            scenery.litter(canvas, rows, plant_px)
+        scenery.weeds(canvas, plant_px)
+        if field_edge < SCENE_PX:
+            scenery.verge(canvas, min(field_edge + plant_px, SCENE_PX), plant_px, cast)
+        alive = rng.random(len(places)) > rng.uniform(0, 0.3 if step > plant_px else 0.15)
+        return self._plant(canvas, rng.permutation(places[alive]), plant_px, cast)
 
-    def _plant(self, canvas: np.ndarray, places: np.ndarray, plant_px: float) -> Labelled:
+    def _spacing(self, plant_px: float) -> np.ndarray:
+        """Return the steps along a row and between rows, in plant widths."""
         rng = self.rng
-        real = self.real and rng.random() < 0.75
-        family = self._one([*self.real, max(self.real, key=len)] if real else self.drawn)
-        tint = np.ones(3)
-        if real and rng.random() < 0.5:
-            solid = np.concatenate([sprite[sprite[..., 3] > 250, :3] for sprite in family[:8]])
-            tint = self._one(list(drawing.GREENS)) / solid.mean(0)
-        contrast, spread = log_uniform(rng, 0.9, 1.7), rng.uniform(0.06, 0.25)
-        sprites = []
-        for _ in places:
-            colour = tint * rng.normal(1, 0.06) * (np.array([0.9, 1.15, 1.45]) if rng.random() < 0.04 else 1)
-            size = plant_px * (1 if real else 1.2) * min(np.exp(rng.normal(0, spread)), 1.35)
-            size *= rng.uniform(0.45, 0.7) if rng.random() < 0.06 else 1
-            sprite = drawing.posed(self._one(list(family)), max(size, 8), rng.uniform(0, 360), rng.uniform(0.82, 1))
-            mix = np.diag([*(colour * contrast), 1])
-            mix[:3, 3] = (1 - contrast) * colour * sprite[..., :3].sum((0, 1)) / max(sprite[..., 3].sum(), 1)
-            sprites.append(cv2.transform(sprite, mix))
-        cast, depth = rng.normal(0, plant_px * 0.16, 2), rng.uniform(0.05, 0.85)
+        if plant_px > LEAST_CLOSED_PX and rng.random() < CLOSED:
+            return rng.uniform((0.5, 0.95), (0.75, 1.7))
+        if plant_px > LEAST_TOUCHING_PX and rng.random() < TOUCHING:
+            return rng.uniform((0.62, 1.4), (1.05, 4.5))
+        return np.array([log_uniform(rng, 1.05, 3.2), rng.uniform(1.4, 4.5)])
+
+    def _plant(self, canvas: np.ndarray, places: np.ndarray, plant_px: float, cast: np.ndarray) -> Labelled:
+        sprites, depth = self._sprites(len(places), plant_px), self.rng.uniform(0.05, 0.85)
         for sprite, place in zip(sprites, places):
             drawing.paste(canvas, sprite, place + cast, shadow=depth)
         found = []
@@ -79,47 +78,24 @@ class Nursery:
             found.append(drawing.outline(sprite) + np.tile(drawing.paste(canvas, sprite, place), 2))
         return Labelled(canvas, np.reshape(found, (-1, 4))).trimmed()
 
-    def _ground(self, plant_px: float) -> np.ndarray:
+    def _sprites(self, count: int, plant_px: float) -> list[np.ndarray]:
+        """Return one field's plants: of one family and colour, with some yellowed and some stunted."""
         rng = self.rng
-        colour, kind = self._one(list(drawing.SOILS)) * rng.normal(1, 0.05, 3), rng.random()
-        if kind < 0.12 and self.backdrops:
-            return cv2.resize(self.backdrops[rng.integers(len(self.backdrops))].crop(rng).image, SIZE)
-        if kind < 0.35 or not self.ground:
-            return drawing.soil(rng, SIZE, colour, plant_px)
-        squares = [square for _ in range(3) for square in self._one(self.ground)]
-        side = int(len(squares[0]) * plant_px / GROUND_PLANT_PX * rng.uniform(0.85, 1.3))
-        count = SCENE_PX // side + 1
-
-        def square() -> np.ndarray:
-            small = cv2.resize(self._one(squares), (side, side), interpolation=cv2.INTER_AREA)
-            return np.rot90(small, int(rng.integers(4)))
-
-        canvas = np.vstack([np.hstack([square() for _ in range(count)]) for _ in range(count)])[:SCENE_PX, :SCENE_PX]
-        broad = cv2.blur(canvas, (side, side))
-        canvas = cv2.addWeighted(canvas, 1, broad, -0.6, 0) + (0.6 * broad.mean((0, 1))).astype(np.float32)
-        return cv2.convertScaleAbs(canvas * (colour / canvas.mean((0, 1)) if kind < 0.55 else 1))
-
-    def _film(self, canvas: np.ndarray, rows: np.ndarray, plant_px: float) -> None:
-        rng = self.rng
-        creases = drawing.noise(rng, SIZE, plant_px / 10, stretch=rng.choice([0.5, 8]))[..., None]
-        film = self._one(list(drawing.FILMS)) * (1 + 0.12 * creases) + 110 * (creases - 1.3).clip(0, 1)
-        edge = plant_px * (rng.uniform(0.45, 1) + 0.06 * drawing.noise(rng, SIZE, plant_px))
-        cover = (abs(np.arange(SCENE_PX)[:, None] - rows).min(1) < edge)[..., None] * rng.uniform(0.5, 1)
-        canvas[:] = (canvas * (1 - cover) + film * cover).clip(0, 255)
-
-    def _wilderness(self, canvas: np.ndarray) -> np.ndarray:
-        rng = self.rng
-        for _ in range(2):
-            green = drawing.foliage(rng, SIZE, self._one(list(drawing.GREENS)), log_uniform(rng, 1, 6))
-            cover = drawing.noise(rng, SIZE, log_uniform(rng, 30, 160)) + 0.3 * drawing.noise(rng, SIZE, 5) > 0
-            canvas[np.roll(cover, (5, 5), (0, 1))] //= 2
-            canvas[cover] = green[cover]
-        if rng.random() < 0.6:  # crowns and shrubs: sunlit sprays of leaves, heaped over their own shade
-            spray_px, light = log_uniform(rng, 14, 70), log_uniform(rng, 0.7, 1.9)
-            for middle in rng.uniform(0, SCENE_PX, (rng.integers(1, 7), 2)):
-                start = rng.integers(len(self.weeds) - 8)
-                for place in rng.normal(middle, 2 * spray_px, (rng.integers(15, 90), 2)):
-                    spray = drawing.posed(self._one(self.weeds[start : start + 8]), spray_px, rng.uniform(0, 360))
-                    drawing.paste(canvas, spray, place + spray_px / 8, shadow=0.7)
-                    drawing.paste(canvas, cv2.multiply(spray, (*[light * rng.uniform(0.6, 1.2)] * 3, 1)), place)
-        return canvas
+        real = self.real and rng.random() < 0.75
+        family = one(rng, [*self.real, max(self.real, key=len)] if real else self.drawn)
+        tint = np.ones(3)
+        if real and rng.random() < 0.5:
+            solid = np.concatenate([sprite[sprite[..., 3] > 250, :3] for sprite in family[:8]])
+            tint = one(rng, list(drawing.GREENS)) / solid.mean(0)
+        contrast, spread = log_uniform(rng, 0.9, 1.7), rng.uniform(0.06, 0.25)
+        ailing = 0.18 if rng.random() < AILING else 0.03
+        sprites = []
+        for _ in range(count):
+            colour = tint * rng.normal(1, 0.06) * YELLOWED ** (rng.uniform(0.5, 1.2) * (rng.random() < ailing))
+            size = plant_px * (1 if real else 1.2) * min(np.exp(rng.normal(0, spread)), 1.35)
+            size *= rng.uniform(0.4, 0.7) if rng.random() < ailing else 1
+            sprite = drawing.posed(one(rng, family), max(size, 8), rng.uniform(0, 360), rng.uniform(0.82, 1))
+            mix = np.diag([*(colour * contrast), 1])
+            mix[:3, 3] = (1 - contrast) * colour * sprite[..., :3].sum((0, 1)) / max(sprite[..., 3].sum(), 1)
+            sprites.append(cv2.transform(sprite, mix))
+        return sprites
