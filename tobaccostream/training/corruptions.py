@@ -14,6 +14,19 @@ from tobaccostream.training.labelled import Labelled
 Corruption = Callable[[Labelled, np.random.Generator], Labelled]
 
 
+# Gains on blue, green and red, as a wrong white balance or exposure gives.
+CASTS = {
+    "blue cast": (1.3, 1, 0.75),
+    "magenta cast": (1.15, 0.7, 1.1),
+    "yellow cast": (0.7, 1.05, 1.15),
+    "overexposed": (1.7, 1.7, 1.7),
+}
+
+
+def cast(picture: Labelled, gains: tuple[float, float, float]) -> Labelled:
+    return replace(picture, image=cv2.transform(picture.image, np.diag(gains)))
+
+
 def _lit(picture: Labelled, gain: np.ndarray | float, veil: np.ndarray | float = 0) -> Labelled:
     light = picture.image * np.asarray(gain, np.float32)[..., None] + np.asarray(veil, np.float32)[..., None]
     return replace(picture, image=cv2.convertScaleAbs(light))

@@ -16,7 +16,7 @@ from tobaccostream.mapping.flight import mapped
 from tobaccostream.records import Detections
 from tobaccostream.sources.photos import still
 from tobaccostream.training import metrics
-from tobaccostream.training.corruptions import CORRUPTIONS, tilting
+from tobaccostream.training.corruptions import CASTS, CORRUPTIONS, cast, tilting
 from tobaccostream.training.labelled import Labelled
 
 FAINTEST = 0.03  # average precision needs the weak boxes too
@@ -67,6 +67,8 @@ def _trials() -> dict[tuple[str, str], Any]:
     trials: dict[tuple[str, str], Any] = {
         (kinds.get(name, "picture"), name): change for name, change in CORRUPTIONS.items() if name != "tilt"
     }
+    for name, gains in CASTS.items():
+        trials["light", name] = lambda each, _, gains=gains: cast(each, gains)
     for px in (32, 16, 12):
         trials["height", f"plants {px} px wide"] = lambda each, _, px=px: each.scaled(
             min(px / (each.plant_px or px), 1)
