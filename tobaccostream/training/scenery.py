@@ -16,7 +16,7 @@ SIZE = (SCENE_PX, SCENE_PX)
 
 
 def one(rng: np.random.Generator, choices: Sequence[Choice]) -> Choice:
-    return choices[rng.integers(len(choices))]
+    return choices[int(rng.integers(len(choices)))]
 
 
 class Scenery:
