@@ -3,14 +3,12 @@
 import numpy as np
 import shapely
 
-from tobaccostream.agronomy import ground, regions
+from tobaccostream.agronomy import ground, holes
 from tobaccostream.agronomy.layout import Layout
 from tobaccostream.mapping import cameras
 from tobaccostream.records import Mark
 
-WIDEST_SLIT = 0.6  # of a picture's side; legs further apart than that were not meant to overlap
 STRIP = 3  # its length over its width
-FLANKED = 0.6  # share of an area's edge that has crop beside it
 ALLOWED = 0.03  # share of the rows' own ground
 
 
@@ -21,16 +19,14 @@ def among_rows(layout: Layout) -> tuple[float, list[Mark], list[str]]:
     if layout.plots or not planted.area or not is_one_map:
         return 0, [], []
     side = np.sqrt(np.median(shapely.area(ground.outlines_of(cameras.footprints(field_map)))))
-    seen, radius = layout.seen.simplify(layout.reach / 20), WIDEST_SLIT * side / 2
-    closed = regions.parts(regions.grown(regions.grown(seen, radius), -radius))
-    parts = regions.parts(regions.less(regions.union(shapely.polygons(shapely.get_exterior_ring(closed))), seen))
+    parts = holes.within(layout.seen.simplify(layout.reach / 20), side)
     parts = parts[shapely.area(parts) > layout.reach**2]
     if not len(parts):
         return 0, [], []
     near_crop = planted.simplify(layout.reach / 4).buffer(layout.reach, quad_segs=2)
     parts = shapely.intersection(parts, planted.convex_hull)
     edges = shapely.boundary(parts)
-    parts = parts[shapely.length(shapely.intersection(edges, near_crop)) > FLANKED * shapely.length(edges)]
+    parts = parts[shapely.length(shapely.intersection(edges, near_crop)) > holes.FLANKED * shapely.length(edges)]
     areas = shapely.area(parts)
     is_strip = (2 * shapely.minimum_bounding_radius(parts)) ** 2 > STRIP * areas
     said = (

@@ -1,70 +1,92 @@
-"""Serve a count's annotated picture as motion JPEG. Streamlit's reruns are far too slow to carry video."""
+"""Draw a count's picture and map for the page: once for any number of viewers, and not at all for none."""
 
-import functools
+import json
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+import shapely
 
-from tobaccostream.dashboard import watch
+from tobaccostream import geometry
+from tobaccostream.agronomy import holes
+from tobaccostream.dashboard.channel import MAP, PICTURE, Channel
+from tobaccostream.mapping import cameras
 from tobaccostream.outputs import overlay
 from tobaccostream.outputs.album import jpeg
-from tobaccostream.pipeline import replay
+from tobaccostream.pipeline.job import Job
+from tobaccostream.pipeline.live import Live
+from tobaccostream.pipeline.scouting import Scout
+from tobaccostream.records import Frame, Survey, Update
 from tobaccostream.sources.photos import still
 
-PREVIEW_PX = 960
-RATE = 20  # frames a second at most; drawing is done only while someone watches
+PREVIEW_PX, QUALITY = 960, 80
+LIVE_RATE, FILE_RATE = 20, 8  # pictures a second at most; a file's count has a use for every core
+BEHIND_S, BEHIND_RATE = 1, 2  # a count that has fallen this far behind its feed comes first
+MAP_UNITS = 2000  # along the map's long side
+MOST_DOTS = 30_000  # more cannot be told apart
 
 
-def pictures(current: watch.Watch) -> Iterator[np.ndarray]:
-    """Yield the newest frame of a live feed, or the newest look of a file, whenever there is another."""
-    shown, due = None, time.monotonic()
-    while job := current.job:
-        update, frame = current.update, job.counting.footage.newest
-        look = update.look if update else None
-        if update is None or (frame or look) is shown:
-            time.sleep(0.004)
-            continue
-        shown, caption = frame or look, f"{update.count:,} plants"
-        labelled = [(look, update.labels)] if look and update.labels is not None else []
-        picture = frame or (look and look.image is not None and replace(still(look.image), shot=look.shot))
-        if picture:
-            yield replay.drawn(picture, labelled, overlay.fitted(picture.shot.size, PREVIEW_PX), caption)
-        due = max(due + 1 / RATE, time.monotonic() - 1 / RATE)
-        time.sleep(max(due - time.monotonic(), 0))
+def paint(job: Job, newest: Callable[[], Update], channel: Channel, ended: threading.Event) -> None:
+    """Report each new picture and map, under a number that tells it from the last, until the count has `ended`."""
+    footage, scout = job.counting.footage, Scout(job.counting.weights)
+    shown = mapped = None
+    due = time.monotonic()
+    while not ended.wait(max(due - time.monotonic(), 0)):
+        update, frame, survey = newest(), footage.newest, job.interim
+        if channel.watched and survey and survey is not mapped:
+            channel.report((time.monotonic_ns(), json.dumps(coverage(survey, flying=bool(frame))).encode()), MAP)
+            mapped = survey
+        if channel.watched and (frame or update.look) is not shown:
+            image = _of_feed(frame, update, scout) if frame else _of_look(update)
+            channel.report((time.monotonic_ns(), jpeg(image, QUALITY)), PICTURE)
+            shown = frame or update.look
+        pause_s = 1 / _rate(job)
+        due = max(due + pause_s, time.monotonic() - pause_s)
 
 
-class _Handler(BaseHTTPRequestHandler):
-    timeout = 20
-
-    def do_GET(self) -> None:
-        current = watch.find(self.path.strip("/"))  # the key cannot be guessed
-        if current is None:
-            self.send_error(404)
-            return
-        self.send_response(200)
-        self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=picture")
-        self.send_header("Cache-Control", "no-store")
-        self.end_headers()
-        opening = b"--picture\r\nContent-Type: image/jpeg\r\n\r\n"
-        with suppress(OSError):
-            self.wfile.write(opening)
-            for image in pictures(current):
-                self.wfile.write(jpeg(image, 80) + b"\r\n" + opening)  # a browser paints when the next part opens
-
-    def log_message(self, *_: object) -> None:
-        """Keep keys out of the terminal."""
+def _rate(job: Job) -> float:
+    if isinstance(feed := job.counting.footage, Live):
+        return BEHIND_RATE if feed.behind_s > BEHIND_S else LIVE_RATE
+    return FILE_RATE
 
 
-@functools.cache
-def port(host: str) -> int:
-    """Start the server, once, on the dashboard's own address."""
-    server = ThreadingHTTPServer((host, 0), _Handler, bind_and_activate=False)
-    server.socket.bind((host, 0))  # its own binding would look the host's name up
-    server.server_activate()
-    threading.Thread(target=server.serve_forever, name="tobaccostream-preview", daemon=True).start()
-    return int(server.socket.getsockname()[1])
+def _of_feed(frame: Frame, update: Update, scout: Scout) -> np.ndarray:
+    image = frame.render(overlay.fitted(frame.shot.size, PREVIEW_PX))
+    if update.look is None or update.labels is None:
+        return image
+    return overlay.draw(image, frame.shot.size, *scout.plants(frame, update.look, update.labels))
+
+
+def _of_look(update: Update) -> np.ndarray:
+    look = update.look
+    assert look and look.image is not None and update.labels is not None
+    image = still(look.image).render(overlay.fitted(look.shot.size, PREVIEW_PX))
+    return overlay.draw(image, look.shot.size, update.labels)
+
+
+def coverage(survey: Survey, flying: bool) -> dict[str, Any]:
+    """Return the ground seen, its holes, the plants and the camera's last view, in whole numbers from zero."""
+    seen, missed = holes.seen_and_missed(survey.field_map)
+    low, high = np.reshape(shapely.total_bounds(seen), (2, 2))
+    scale = MAP_UNITS / max(high - low)
+    view = geometry.similarity(scale, 0, -low * scale)
+
+    def points(xy: np.ndarray) -> list[int]:
+        return geometry.project(view, xy).round().astype(int).ravel().tolist()
+
+    def rings(shapes: Any) -> list[list[int]]:
+        return [points(shapely.get_coordinates(ring)) for ring in shapely.get_rings(shapely.get_parts(shapes))]
+
+    plants = survey.plants
+    return {
+        "size": ((high - low) * scale).tolist(),
+        "seen": [rings(stretch) for stretch in seen],
+        "holes": [rings(hole) for hole in missed],
+        "plants": points(plants.xy[:: len(plants) // MOST_DOTS + 1]),
+        "gaps": points(survey.gaps.xy),
+        "plant_width": float(np.median(plants.diameter)) * scale if len(plants) else 0,
+        "camera": points(cameras.footprints(survey.field_map)[-1]) if flying else [],
+        "conditions": survey.summary["conditions"],
+    }

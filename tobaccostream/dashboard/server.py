@@ -1,5 +1,6 @@
 """The one server: Streamlit's pages, and beside them on the same port the routes that pages fetch from."""
 
+import asyncio
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -12,7 +13,7 @@ from starlette.routing import BaseRoute, Mount, Route
 from streamlit import cli_util
 from streamlit.web.server import server_util
 
-from tobaccostream.dashboard import web
+from tobaccostream.dashboard import count_routes, tasks, web
 from tobaccostream.errors import InputError
 
 
@@ -20,6 +21,7 @@ def routes() -> list[BaseRoute]:
     """Return every route under /api. Keep their modules light to import, as the server waits for them."""
     return [
         Route("/assets/{name:path}", web.asset),
+        *count_routes.ROUTES,
     ]
 
 
@@ -39,4 +41,6 @@ async def _lifespan(_app: st.App) -> AsyncIterator[None]:
     if not st.get_option("server.headless"):
         address = server_util.get_url(server_util.get_display_address(st.get_option("server.address") or "localhost"))
         threading.Thread(target=cli_util.open_browser, args=(address,), daemon=True).start()
+    tasks.begin()
     yield
+    await asyncio.to_thread(tasks.end)

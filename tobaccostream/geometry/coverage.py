@@ -13,10 +13,15 @@ SPOTS = np.c_[(np.arange(_COUNT) + 0.5) / _COUNT, (np.arange(_COUNT) * 987 + 0.5
 
 def unseen(size: Size, others: list[tuple[np.ndarray, Size]]) -> float:
     """Return the share of a picture that is in none of the others, each given by the transform to it and its size."""
+    return len(unseen_spots(size, others)) / _COUNT
+
+
+def unseen_spots(size: Size, others: list[tuple[np.ndarray, Size]]) -> np.ndarray:
+    """Return evenly spread points of that part."""
     left = SPOTS * size
     for transform, other_size in others:
         left = left[geometry.margin(geometry.project(transform, left), other_size) < 0]
-    return len(left) / _COUNT
+    return left
 
 
 def views_between(known: dict[float, np.ndarray], times: np.ndarray, size: Size) -> list[np.ndarray]:

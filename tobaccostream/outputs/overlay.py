@@ -12,10 +12,11 @@ import supervision
 
 from tobaccostream import geometry
 from tobaccostream.geometry import boxes
-from tobaccostream.records import Size
+from tobaccostream.records import Labels, Size
 from tobaccostream.support.storage import replacing
 
-COLOURS = supervision.ColorPalette.from_hex(["#5cb8ff", "#ffd400"])  # counted before, new
+COLOURS = supervision.ColorPalette.from_hex(["#5cb8ff", "#ffd400", "#ffffff"])  # counted before, new, ahead
+AHEAD = 2
 LABELLED_PX = 17  # boxes smaller than this have no room for an ID
 
 
@@ -23,10 +24,16 @@ def fitted(size: Size, longest: int) -> Size:
     return geometry.scaled_size(size, min(longest / max(size), 1))
 
 
-def draw(image: np.ndarray, found: np.ndarray, ids: np.ndarray, new: np.ndarray, caption: str) -> np.ndarray:
-    """Annotate `image` in place. An ID of 0 is a plant that is not yet confirmed."""
-    inside = geometry.margin(boxes.centres(found), (image.shape[1], len(image))) > 0
-    shown = supervision.Detections(found[inside], class_id=new[inside].astype(int), tracker_id=ids[inside])
+def draw(image: np.ndarray, source: Size, plants: Labels, ahead: np.ndarray | None = None) -> np.ndarray:
+    """Annotate `image` in place, with boxes in the pixels of its `source`.
+
+    An ID of 0 is a plant that is not yet confirmed, and the boxes `ahead` are not yet counted.
+    """
+    size, ahead = (image.shape[1], len(image)), np.empty((0, 4)) if ahead is None else ahead
+    found = np.vstack([ahead, plants.box]) * np.tile(np.divide(size, source), 2)
+    kinds, ids = np.r_[np.full(len(ahead), AHEAD), plants.new], np.r_[np.zeros(len(ahead), int), plants.id]
+    inside = geometry.margin(boxes.centres(found), size) > 0
+    shown = supervision.Detections(found[inside], class_id=kinds[inside], tracker_id=ids[inside])
     typical = float(np.median(boxes.diameters(found[inside]))) if inside.any() else 0
     supervision.BoxAnnotator(COLOURS, thickness=1 + (typical > 28)).annotate(image, shown)
     if typical >= LABELLED_PX:
@@ -36,6 +43,10 @@ def draw(image: np.ndarray, found: np.ndarray, ids: np.ndarray, new: np.ndarray,
             COLOURS, text_color=supervision.Color.BLACK, text_scale=text_scale, text_padding=1
         )
         labels.annotate(image, named, list(map(str, named.tracker_id)))
+    return image
+
+
+def captioned(image: np.ndarray, caption: str) -> np.ndarray:
     scale = max(image.shape) / 1100
     (width, height), _ = cv2.getTextSize(caption, cv2.FONT_HERSHEY_SIMPLEX, scale, 2)
     middle = supervision.Point(width // 2 + 10, height // 2 + 10)

@@ -194,7 +194,11 @@ class Counting:
         from tobaccostream.mapping.derive import derive
 
         notes, doubts = self.footage.warnings() + self._screen.warnings(), self.footage.doubts()
+        if (interim or self.stopped) and not self.footage.complete:
+            notes = [*self._how_far(interim), *notes]
         if not evidence.looks:
+            if not self.footage.frames and self.stopped and not isinstance(self.footage, Live):
+                raise InputError("The count was stopped before its first picture, so nothing was saved.")
             if not self.footage.frames:
                 raise InputError(notes[0] if isinstance(self.footage, Files) and notes else "No picture arrived.")
             evidence, album = replace(evidence, looks=(choosing.nothing(self.footage.names[0]),)), None
@@ -215,6 +219,16 @@ class Counting:
             **self._said,
         )
         return surveying.survey(field_map, run, album)
+
+    def _how_far(self, interim: bool) -> list[str]:
+        """Say how much of its files an unfinished count has done. A feed has no length."""
+        if self.footage.progress is None:
+            return []
+        what = "raster" if isinstance(self.footage, Rasters) else "footage"
+        done = f"{int(100 * self.footage.progress)}% of the {what}"
+        if interim:
+            return [f"This was saved while the count ran, after {done}. If it is no longer running, count it again."]
+        return [f"The count was stopped after {done}. Count it again for the whole field."]
 
     @contextmanager
     def _stage(self, items: Iterator[Any], name: str, idle: object) -> Iterator[Iterator[Any]]:

@@ -22,7 +22,7 @@ SAVING_SHARE = 0.25  # of a core; mapping a long flight again and again would ot
 
 
 class Job:
-    """A count and its folder. `interim` is the newest result so far, kept on a live feed or when `watched`."""
+    """A count and its folder. `interim` is the newest result so far, saved on a live feed or when `watched`."""
 
     def __init__(
         self, counting: Counting, out: PathLike | None, parent: Path | None = None, watched: bool = False
@@ -31,8 +31,7 @@ class Job:
         self.interim: Survey | None = None
         self._save_every_s: float = SAVE_EVERY_S
         self._settled_by = 0  # what the rows and the boundary last did to the running count
-        self._live = isinstance(counting.footage, Live)
-        self._watched = watched or self._live
+        self._watched = watched or isinstance(counting.footage, Live)
         self.video_cut_short = self._save_failed = False
         self._claim = ExitStack()
         try:
@@ -81,8 +80,7 @@ class Job:
         try:
             self.interim = so_far()
             self._settled_by = self.interim.count - running_count
-            if self._live:
-                _write(self.interim, self.folder)
+            _write(self.interim, self.folder)
         except Exception as error:
             if not self._save_failed:
                 log.warning("The result so far could not be saved in %s (%s). The count goes on.", self.folder, error)

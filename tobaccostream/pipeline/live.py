@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 
@@ -37,7 +38,7 @@ STATES = {
 NOTHING_ARRIVES = (
     "nothing has arrived yet: check that the controller is on the same Wi-Fi, and that no firewall here blocks the port"
 )
-WRONG_KEY = "a sender was refused: its stream key is wrong"
+WRONG_KEY = "a sender was refused: its stream key is wrong. It sent “{}”, so correct the address in the drone's app"
 NO_PICTURE = "connected, but no picture yet: open the camera view in the app"
 NO_WHOLE_PICTURE = "waiting for a whole picture: hover until it comes"
 
@@ -79,14 +80,23 @@ class Live:
     @property
     def link(self) -> str:
         state, gate = self.receiver.state, self.receiver.source
-        if state is State.WAITING and isinstance(gate, Gate):
-            if gate.admitted:
+        if isinstance(gate, Gate):
+            if state is State.WAITING and gate.admitted:
                 return NO_PICTURE
-            if gate.refused:
-                return WRONG_KEY
-            if time.monotonic() - self._started > PATIENCE_S:
+            if state is not State.FLOWING and gate.refused is not None:
+                return WRONG_KEY.format(gate.refused)
+            if state is State.WAITING and time.monotonic() - self._started > PATIENCE_S:
                 return NOTHING_ARRIVES
         return NO_WHOLE_PICTURE if state is State.FLOWING and self._playback.is_blind else STATES[state]
+
+    @property
+    def recording(self) -> dict[str, Any]:
+        """The file that is being recorded, the size of all so far, and why the recording stopped if it has."""
+        recorders = self.receiver.recorders[:]
+        if not recorders:
+            return {"file": None, "bytes": 0, "error": None}
+        size = sum(each.written for each in recorders)
+        return {"file": recorders[-1].path.name, "bytes": size, "error": recorders[-1].error}
 
     def warnings(self) -> list[str]:
         notes = ["A live feed carries no telemetry, so the plants have no latitude or longitude."]
@@ -98,6 +108,9 @@ class Live:
         # A server ends a flawless flight's feed in the same way, so only the map can tell whether that was a break.
         if listed := [_described(*each) for each in sorted(breaks) if each[2] != SERVER_ENDED]:
             notes.append(f"Breaks in the link: {'; '.join(listed)}.")
+        if names := [each.path.name for each in self.receiver.recorders if each.written]:
+            files = names[0] if len(names) == 1 else f"{len(names)} files, from {names[0]} to {names[-1]}"
+            notes.append(f"The feed is recorded in {files}, beside this result.")
         return notes + [each.error for each in self.receiver.recorders if each.error]
 
     def doubts(self) -> list[str]:

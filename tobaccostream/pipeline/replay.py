@@ -3,6 +3,7 @@
 import bisect
 from collections.abc import Generator, Iterator
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from tobaccostream.looks import features
 from tobaccostream.outputs import overlay
 from tobaccostream.outputs.album import jpeg
 from tobaccostream.pipeline.files import Files
-from tobaccostream.records import Frame, Labels, Look, Size, Survey, sighted
+from tobaccostream.records import Detections, Frame, Labels, Look, Size, Survey, sighted
 from tobaccostream.sources.video import Video
 from tobaccostream.support import limits
 from tobaccostream.support.threads import mapped, threaded
@@ -20,19 +21,32 @@ from tobaccostream.support.threads import mapped, threaded
 VIDEO_PX, PHOTO_PX = 1920, 4096
 
 
+def as_look(frame: Frame) -> Look:
+    """Return a frame that was not searched, with the texture that ties it to those that were."""
+    return Look(frame.shot, Detections(), features.read(features.glance(frame), frame.shot.size))
+
+
+def motion(look: Look, to: Look) -> np.ndarray | None:
+    """Return the transform from one picture's pixels to the other's, if they can be registered."""
+    same = (look.shot.source, look.shot.index) == (to.shot.source, to.shot.index)
+    return np.eye(3) if same else features.motion_between(look.texture, to.texture, to.shot.size)
+
+
+def carried(moves: list[tuple[np.ndarray | None, Labels]]) -> Labels:
+    """Carry each look's plants by its motion, where that is known. A plant in several comes from the first."""
+    shown = Labels(np.empty((0, 4)), np.empty(0, int), np.empty(0, bool))
+    for move, labels in moves:
+        if move is not None:
+            extra = labels[~np.isin(labels.id, shown.id)]
+            shown += replace(extra, box=geometry.project_boxes(move, extra.box))
+    return shown
+
+
 def drawn(frame: Frame, looks: list[tuple[Look, Labels]], size: Size, caption: str) -> np.ndarray:
     """Return the frame at `size`, with the plants of those looks that it can be registered to."""
-    own = features.read(features.glance(frame), frame.shot.size)
-    zoom = np.diag([*np.divide(size, frame.shot.size), 1])
-    found, ids, new = np.empty((0, 4)), np.empty(0, int), np.empty(0, bool)
-    for look, labels in looks:
-        same = (look.shot.source, look.shot.index) == (frame.shot.source, frame.shot.index)
-        motion = np.eye(3) if same else features.motion_between(look.texture, own, frame.shot.size)
-        if motion is not None:
-            extra = ~np.isin(labels.id, ids)
-            found = np.vstack([found, geometry.project_boxes(zoom @ motion, labels.box[extra])])
-            ids, new = np.r_[ids, labels.id[extra]], np.r_[new, labels.new[extra]]
-    return overlay.draw(frame.render(size), found, ids, new, caption)
+    own = as_look(frame)
+    plants = carried([(motion(look, own), labels) for look, labels in looks])
+    return overlay.captioned(overlay.draw(frame.render(size), frame.shot.size, plants), caption)
 
 
 def annotate(footage: Files, survey: Survey, folder: Path) -> Generator[None, None, None]:

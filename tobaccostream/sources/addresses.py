@@ -2,12 +2,22 @@
 
 import re
 import socket
+from itertools import takewhile
 from urllib.parse import quote, unquote, urlsplit
 
 from tobaccostream.errors import InputError
 
 PORTS = {"rtsp": 554, "rtsps": 322, "rtmp": 1935, "rtmps": 443}
-_ADDRESS = re.compile(r"\s*\"?([a-z][a-z0-9+]+)://(?:(.*)@)?([^/?#\"\s]*)([^\"]*?)\"?\s*", re.IGNORECASE | re.DOTALL)
+HIDDEN = "***"
+_ADDRESS = re.compile(r"\s*\"?([a-z][a-z0-9+]+)://(.*?)\"?\s*", re.IGNORECASE | re.DOTALL)
+_NUMERIC_HOST = re.compile(r"(\d+\.\d+\.\d+\.\d+|\[[\da-f:]+]|localhost)(:\d+)?", re.IGNORECASE)
+# Cameras put passwords and tokens anywhere in a path, in any form, so only parts that cannot be one are shown.
+_USUAL_WORDS = "live|streams?|streaming|channels?|ch|cam|camera|video|media|main|sub|h26[45]|app|drone|dji|feed|[a-z]"
+_HARMLESS = re.compile(rf"(?i:({_USUAL_WORDS})?\d{{0,3}}(\.sdp)?)|KEY")  # the last is in the program's own example
+# In running text. A `Path` leaves an address one slash, or on Windows a backslash, and a password may hold spaces.
+_WITH_LOGIN = re.compile(r"(://|\brt[sm]ps?:[/\\](?!/))(.*@\S*)", re.IGNORECASE)
+_QUERY = re.compile(r"(://[^?\s]*\?)\S+")
+_LIVE_PATH = re.compile(r"(\brt[sm]ps?:[/\\]+[^/\\;?#\s]+)([/\\;?#]\S*?)([.,:;]?)(?=\s|$)", re.IGNORECASE)
 
 
 def is_address(text: object) -> bool:
@@ -16,8 +26,17 @@ def is_address(text: object) -> bool:
 
 
 def without_secrets(text: str) -> str:
-    """Return text with the user, password and query of any address in it hidden."""
-    return re.sub(r"(://[^?\s]*\?)\S+", r"\1***", re.sub(r"://.*@", "://***@", text))
+    """Return text with the user, password and query of any address in it hidden, and a live address's path too."""
+
+    def without_login(found: re.Match[str]) -> str:
+        login, place, rest = _split(found[2])
+        return f"{found[1]}{f'{HIDDEN}@' * bool(login)}{place}{rest}"
+
+    def without_path(found: re.Match[str]) -> str:
+        return found[1] + _shown_path(found[2].replace("\\", "/")) + found[3]
+
+    text = _WITH_LOGIN.sub(without_login, text)
+    return _LIVE_PATH.sub(without_path, _QUERY.sub(rf"\1{HIDDEN}", text))
 
 
 class Address:
@@ -28,19 +47,39 @@ class Address:
         self.scheme = parts[1].lower() if parts else ""
         if not parts or self.scheme not in PORTS:
             raise InputError("A live address starts with rtsp:// or rtmp://.")
+        login, place, rest = _split(parts[2])
         try:
-            place = urlsplit(f"//{parts[3]}")
-            self.host, self.port = place.hostname or "", place.port or PORTS[self.scheme]
+            named = urlsplit(f"//{place}")
+            self.host, self.port = named.hostname or "", named.port or PORTS[self.scheme]
         except ValueError:
             self.host = ""
-        if not self.host:
+        if not re.fullmatch(r"[\w.:%-]+", self.host):
             raise InputError(f"The live address needs a host and a port, as in {self.scheme}://192.168.1.20:8554/live.")
-        self.path = parts[4].partition("?")[0]
-        user, _, password = (quote(unquote(each), safe="") for each in (parts[2] or "").partition(":"))
-        self.full = f"{self.scheme}://{f'{user}:{password}@' if parts[2] else ''}{parts[3]}{parts[4]}"
+        self.path = rest.partition("?")[0]
+        user, _, password = (quote(unquote(each), safe="") for each in login.partition(":"))
+        self.full = f"{self.scheme}://{f'{user}:{password}@' if login else ''}{place}{rest}"
         # An RTMP address ends in its stream key, which is its password.
         path = self.path.rstrip("/").rpartition("/")[0] if self.scheme.startswith("rtmp") else self.path
-        self.shown = f"{self.scheme}://{parts[3]}{path}"
+        self.shown = f"{self.scheme}://{place}{_shown_path(path)}"
+
+
+def _split(text: str) -> tuple[str, str, str]:
+    """Return the user with the password, the host with the port, and the rest. An @ may be in the first or the last."""
+    starts = [0, *(at.end() for at in re.finditer("@", text))]
+    for start in starts:
+        place = re.split(r"[/\\?#;\"\s]", text[start:])[0]
+        rest = text[start + len(place) :]
+        has_no_password = not start and ":" not in place
+        is_host = _NUMERIC_HOST.fullmatch(place) or has_no_password or "=" in rest.partition("@")[0]
+        if start == starts[-1] or (is_host and re.fullmatch(r"(\[.*]|[\w.-]+)(:\d+)?", place)):
+            break
+    return text[: max(start - 1, 0)], place, rest
+
+
+def _shown_path(path: str) -> str:
+    parts = path.split("/")
+    harmless = list(takewhile(_HARMLESS.fullmatch, parts))
+    return path if len(harmless) == len(parts) else "/".join([*(harmless or [""]), HIDDEN])
 
 
 def own_hosts() -> list[str]:

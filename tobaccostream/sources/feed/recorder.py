@@ -19,6 +19,7 @@ class Recorder:
         suffix, form = FORMS.get(source.codec_context.name, (".mkv", "matroska"))
         self.path, self._start_s = stem.with_suffix(suffix), start_s
         self.error: str | None = None
+        self.written = 0  # bytes of pictures
         self._container = av.open(f"file:{self.path}", "w", form, container_options={"flush_packets": "1"})
         with self._noting_errors():
             self._stream = self._container.add_stream_from_template(source, opaque=True)
@@ -30,6 +31,7 @@ class Recorder:
             packet.stream = self._stream
             with self._noting_errors():
                 self._container.mux(packet)
+                self.written += len(piece.data)
 
     def close(self) -> None:
         with self._noting_errors():
