@@ -9,7 +9,8 @@ from tobaccostream.mapping import cameras
 from tobaccostream.records import FieldMap
 
 WIDEST_SLIT = 0.6  # of a picture's side; legs further apart than that were not meant to overlap
-FLANKED = 0.6  # share of a hole's edge that has crop beside it; the inside of a turn has less
+FLANKED = 0.6  # share of a hole's edge that has crop beside it
+ENCLOSED = 0.8  # share of its edge that has seen ground beside it; a notch in the flight's outline has less
 REACH = 2  # spacings from a plant, within which ground has crop beside it
 LEAST_PLACES = 3  # a hole with room for fewer plants is not worth the flight
 ROUGHNESS = 0.005  # of a picture's side: smaller kinks in an outline are smoothed away
@@ -35,8 +36,13 @@ def seen_and_missed(field_map: FieldMap) -> tuple[list[shapely.Geometry], list[s
         seen.append(regions.union(outlines[piece == number]).simplify(ROUGHNESS * side))
         crop = plants.xy[piece[plants.look] == number]
         if len(crop) > LEAST_PLACES:
-            missed += _among(crop, within(seen[-1], side))
+            missed += _among(crop, _enclosed(within(seen[-1], side), seen[-1].buffer(ROUGHNESS * side)))
     return seen, missed
+
+
+def _enclosed(holes: np.ndarray, seen: shapely.Geometry) -> np.ndarray:
+    edges = shapely.boundary(holes)
+    return holes[shapely.length(shapely.intersection(edges, seen)) > ENCLOSED * shapely.length(edges)]
 
 
 def _among(crop: np.ndarray, holes: np.ndarray) -> list[shapely.Geometry]:

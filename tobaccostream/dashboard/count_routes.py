@@ -14,16 +14,20 @@ from tobaccostream.dashboard.channel import MAP, PICTURE
 LONGEST_WAIT_S = 1  # the server's end waits for every answer
 CHECK_EVERY_S = 0.01
 MEDIA_TYPES = {PICTURE: "image/jpeg", MAP: "application/json"}
+NOTHING = ("", b"")  # a number and a body
 FRESH = {"Cache-Control": "no-store"}
 
 
 def state(request: Request) -> Response:
     task = _task(request)
     task.watch()
-    map_number = str(task.reports.get(MAP, ("",))[0])
-    return JSONResponse(
-        task.state | {"running": task.running, "stopping": task.stopping, "map": map_number}, 200, FRESH
-    )
+    standing = {
+        "running": task.running,
+        "stopping": task.stopping,
+        "silent_s": time.monotonic() - task.heard_at,
+        "map": str(task.reports.get(MAP, NOTHING)[0]),
+    }
+    return JSONResponse(task.state | standing, headers=FRESH)
 
 
 def stop(request: Request) -> Response:
@@ -38,7 +42,7 @@ async def newest(request: Request) -> Response:
         raise HTTPException(404)
     deadline = time.monotonic() + LONGEST_WAIT_S
     while time.monotonic() < deadline:
-        number, body = task.reports.get(topic, (None, None))
+        number, body = task.reports.get(topic, NOTHING)
         if body and str(number) != request.query_params.get("after"):
             return Response(body, 200, FRESH | {"X-Number": str(number)}, MEDIA_TYPES[topic])
         await asyncio.sleep(CHECK_EVERY_S)

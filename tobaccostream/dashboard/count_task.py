@@ -31,7 +31,7 @@ class Progress:
         self._frames = deque([(0.0, 0)], maxlen=SPEED_UPDATES)
         self._curve = [(0.0, 0)]
         footage = job.counting.footage
-        listens = isinstance(footage, Live) and job.counting.options.listen
+        listens = job.counting.options.listen
         self._to_type = addresses.to_type(footage.address) if isinstance(footage, Live) and listens else []
 
     def take(self, update: Update) -> None:
@@ -52,7 +52,7 @@ class Progress:
             "frames_per_s": (frames - before) / max(now - then, 0.1),
             "progress": counting.footage.progress,
             "advice": update.advice,
-            "device": counting.device_advice or (f"On {update.device}" if update.device else ""),
+            "device": ". ".join(filter(None, [update.device, counting.device_advice])),
             "curve": [*self._curve, (now, update.count)],
             "live": None,
         }
@@ -63,6 +63,7 @@ class Progress:
                 "remedy": remedy,
                 "to_type": self._to_type,
                 "delay_s": max(update.delay_s or 0, feed.behind_s) if update.look else None,
+                "behind_s": feed.behind_s,
                 "recording": feed.recording if counting.options.record else None,
             }
         return state
@@ -73,24 +74,31 @@ def run(channel: Channel, sources: list[PathLike], options: Options) -> Path:
     channel.on_stop(job.counting.stop)
     progress = Progress(job)
     channel.report(progress.state())
-    painter = background("preview", _paint, progress, channel, on_error=_painting_failed)
+    painters = [background("preview", paint, progress, channel, on_error=_not_drawn) for paint in (_pictures, _maps)]
     try:
         for update in job.updates():
             progress.take(update)
             channel.report(progress.state())
     finally:
         progress.ended.set()
-        painter.join()
+        for painter in painters:
+            painter.join()
     if job.counting.stopped:  # perhaps by the server's end, and then there is no page to say so
         print(f"Stopped at {update.count:,} plants. Results are in {job.folder}", file=sys.stderr)
     return job.folder
 
 
-def _paint(progress: Progress, channel: Channel) -> None:
+def _pictures(progress: Progress, channel: Channel) -> None:
+    from tobaccostream.dashboard import preview  # here, so that the count does not wait for it
+
+    preview.pictures(progress.job, lambda: progress.update, channel, progress.ended)
+
+
+def _maps(progress: Progress, channel: Channel) -> None:
     from tobaccostream.dashboard import preview
 
-    preview.paint(progress.job, lambda: progress.update, channel, progress.ended)
+    preview.maps(progress.job, channel, progress.ended)
 
 
-def _painting_failed(error: Exception) -> None:
-    log.warning("The picture can no longer be drawn. The count goes on.", exc_info=error)
+def _not_drawn(error: Exception) -> None:
+    log.warning("The picture or the map can no longer be drawn. The count goes on.", exc_info=error)

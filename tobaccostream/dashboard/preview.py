@@ -20,6 +20,7 @@ from tobaccostream.pipeline.live import Live
 from tobaccostream.pipeline.scouting import Scout
 from tobaccostream.records import Frame, Survey, Update
 from tobaccostream.sources.photos import still
+from tobaccostream.support.threads import POLL_S
 
 PREVIEW_PX, QUALITY = 960, 80
 LIVE_RATE, FILE_RATE = 20, 8  # pictures a second at most; a file's count has a use for every core
@@ -28,22 +29,28 @@ MAP_UNITS = 2000  # along the map's long side
 MOST_DOTS = 30_000  # more cannot be told apart
 
 
-def paint(job: Job, newest: Callable[[], Update], channel: Channel, ended: threading.Event) -> None:
-    """Report each new picture and map, under a number that tells it from the last, until the count has `ended`."""
+def pictures(job: Job, newest: Callable[[], Update], channel: Channel, ended: threading.Event) -> None:
+    """Report each new picture, under a number that tells it from the last, until the count has `ended`."""
     footage, scout = job.counting.footage, Scout(job.counting.weights)
-    shown = mapped = None
-    due = time.monotonic()
+    shown, due = None, time.monotonic()
     while not ended.wait(max(due - time.monotonic(), 0)):
-        update, frame, survey = newest(), footage.newest, job.interim
-        if channel.watched and survey and survey is not mapped:
-            channel.report((time.monotonic_ns(), json.dumps(coverage(survey, flying=bool(frame))).encode()), MAP)
-            mapped = survey
+        update, frame = newest(), footage.newest
         if channel.watched and (frame or update.look) is not shown:
             image = _of_feed(frame, update, scout) if frame else _of_look(update)
             channel.report((time.monotonic_ns(), jpeg(image, QUALITY)), PICTURE)
             shown = frame or update.look
         pause_s = 1 / _rate(job)
         due = max(due + pause_s, time.monotonic() - pause_s)
+
+
+def maps(job: Job, channel: Channel, ended: threading.Event) -> None:
+    """Do the same for the map of each interim result."""
+    shown = None
+    while not ended.wait(POLL_S):
+        if channel.watched and (survey := job.interim) and survey is not shown:
+            drawn = coverage(survey, flying=isinstance(job.counting.footage, Live))
+            channel.report((time.monotonic_ns(), json.dumps(drawn).encode()), MAP)
+            shown = survey
 
 
 def _rate(job: Job) -> float:

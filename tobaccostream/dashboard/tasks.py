@@ -30,6 +30,7 @@ class Task:
         self.key, self.name, self.same = secrets.token_urlsafe(12), name, same
         self.running, self.stopping = True, False
         self.reports: dict[str, Any] = {}
+        self.heard_at = time.monotonic()
         self._process, self._watched_at = process, 0.0
         self._changed, self._saying = threading.Condition(), threading.Lock()
         self._say(order)
@@ -74,7 +75,7 @@ class Task:
                 while not {RESULT, ERROR} & self.reports.keys():
                     news = {topic: pickle.loads(value) for topic, value in pickle.load(self._process.stdout).items()}
                     with self._changed:
-                        self.reports |= news
+                        self.reports, self.heard_at = self.reports | news, time.monotonic()
                         self._changed.notify_all()
         finally:
             with self._changed:

@@ -2,6 +2,9 @@
 const POLL_MS = 250;
 const PATIENCE_MS = 2500; // for an answer; after that, nothing on the screen is known to be true
 const NOTABLE_DELAY_S = 2;
+const LONGEST_SILENCE_S = 4; // a live count reports ten times a second until it is stopped
+const GONE = "No connection to the dashboard, so this screen is out of date. If the dashboard was ended, what was counted is saved.";
+const SILENT = "The count is not answering, so this screen is out of date. Hover until it is back.";
 
 const pause = (ms) => new Promise((done) => setTimeout(done, ms));
 const capital = (text) => text[0].toUpperCase() + text.slice(1);
@@ -25,13 +28,13 @@ function advice(state, holes) {
   if (!live) return ["", state.progress < 1 ? `${percent(state.progress)} of the footage is counted.` : "Saving the results."];
   if (live.delay_s === null) return ["", `${capital(live.link)}.`];
   if (live.recording?.error) return ["warn", `${live.recording.error} The count goes on.`];
-  if (live.delay_s > NOTABLE_DELAY_S) return ["warn", `The picture is ${live.delay_s.toFixed(0)} s old. The count will catch up.`];
+  if (live.behind_s > NOTABLE_DELAY_S) return ["warn", `The picture is ${live.behind_s.toFixed(0)} s old. The count will catch up.`];
   if (holes) return ["warn", `${holes} ${holes > 1 ? "holes" : "hole"} to fly again: red on the map.`];
   return ["", "No warnings."];
 }
 
-function facts(state, connected) {
-  const live = state.live, known = (value) => (connected ? value : "Unknown");
+function facts(state, fresh) {
+  const live = state.live, known = (value) => (fresh ? value : "Unknown");
   const listed = [["Speed", known(`${state.frames_per_s.toFixed(0)} frames/s`)]];
   if (live) {
     listed.unshift(["Link", known(capital(live.link))], ["Delay", known(live.delay_s === null ? "–" : `${live.delay_s.toFixed(2)} s`)]);
@@ -55,12 +58,11 @@ export default function ({ data, parentElement, setTriggerValue }) {
 
   function show(connected) {
     const stopping = state.stopping || stopPressed;
-    const [urgency, said] = connected
-      ? advice({ ...state, stopping }, map?.holes.length)
-      : ["alarm", "No connection to the dashboard. This screen is out of date. If the dashboard was ended, what was counted is saved."];
+    const fresh = connected && !(state.live && !stopping && state.silent_s > LONGEST_SILENCE_S);
+    const [urgency, said] = fresh ? advice({ ...state, stopping }, map?.holes.length) : ["alarm", connected ? SILENT : GONE];
     write("advice", said);
     part("advice").className = urgency;
-    part("screen").className = connected ? "" : "stale";
+    part("screen").className = fresh ? "" : "stale";
     write("count", number(state.count));
     write("title", `Counting ${state.name}`);
     write("stop", stopping ? "Stopping…" : "Stop");
@@ -68,7 +70,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
     part("ahead").hidden = !state.live;
     part("push").hidden = !state.live?.to_type.length;
     write("address", state.live?.to_type.join("\n") ?? "");
-    part("facts").replaceChildren(...facts(state, connected).map(([name, value]) => element("div", element("dt", name), element("dd", value))));
+    part("facts").replaceChildren(...facts(state, fresh).map(([name, value]) => element("div", element("dt", name), element("dd", value))));
 
     const seconds = state.curve.at(-1)[0], most = Math.max(...state.curve.map((point) => point[1]));
     part("curve").setAttribute("points", state.curve.map(([at, count]) => [100 * at / (seconds || 1), 100 - 100 * count / (most || 1)]).join(" "));
