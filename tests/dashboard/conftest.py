@@ -6,6 +6,7 @@ result                    is a copy of the sample's result there; `tab(links.add
 dashboard                 can `stop()`, `start()` and `restart()`, on the same port and folder
 """
 
+import os
 import re
 import shutil
 import subprocess
@@ -23,14 +24,17 @@ expect.set_options(timeout=PATIENCE_MS)
 
 
 class Dashboard:
-    def __init__(self, home):
+    def __init__(self, home, settings):
         self.home, self.port, self.process = home, free_port(), None
+        self._environment = os.environ | {"XDG_CONFIG_HOME": str(settings)}
         self.url = f"http://127.0.0.1:{self.port}"
 
     def start(self):
         if not self.process or self.process.poll() is not None:
             command = [*COMMAND, "dashboard", "--port", str(self.port), "--no-browser"]
-            self.process = subprocess.Popen(command, cwd=self.home, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+            self.process = subprocess.Popen(
+                command, cwd=self.home, env=self._environment, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL
+            )
             wait_for(lambda: listening(self.port))
 
     def stop(self):
@@ -52,7 +56,7 @@ def browser():
 
 @pytest.fixture(scope="package")
 def _server(tmp_path_factory):
-    server = Dashboard(tmp_path_factory.mktemp("dashboard"))
+    server = Dashboard(tmp_path_factory.mktemp("dashboard"), tmp_path_factory.mktemp("settings"))
     yield server
     server.stop()
 

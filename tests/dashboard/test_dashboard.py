@@ -1,109 +1,147 @@
-"""The dashboard in a real browser."""
+"""The first screen in a real browser: what it offers, uploads, and a folder of several surveys."""
 
 import csv
 import json
 import re
 from pathlib import Path
 
-import pytest
+import shapely
 from playwright.sync_api import expect
 
-from tests.agronomy.plantings import block, map_of, outline, surveyed
 from tests.conftest import SAMPLE, free_port, summary_in
-from tests.streams import push
-from tobaccostream.outputs import folder
+from tests.pipeline.test_batch import cut_off, flight, in_degrees
+from tobaccostream.agronomy import corrections
+from tobaccostream.dashboard import links
+from tobaccostream.pipeline import stored
+
+UPLOADS = "**/_stcore/upload_file/**"
+AROUND_THE_SAMPLE = (-10, -10, 40, 40)  # metres
 
 
 def start(page, kind, **fields):
     page.get_by_text(kind, exact=True).click()
     for label, value in fields.items():
         page.get_by_label(re.compile(f"^{label}")).and_(page.locator("input:not([type=radio])")).fill(str(value))
-        page.keyboard.press("Enter")
-        page.wait_for_timeout(500)
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")  # nothing moves
     page.get_by_role("button", name="Start counting").click()
 
 
 def downloaded(page, name):
     with page.expect_download() as download:
         page.get_by_role("button", name=name).click()
-    return Path(download.value.path()).read_text(encoding="utf-8")
+    return Path(download.value.path()).read_text(encoding="utf-8-sig")
 
 
-def test_a_file_runs_to_the_download_and_review_changes_every_output(tab, counted):
-    page, count = tab(), counted[0].count
-    start(page, "File or folder", Path=f'"{SAMPLE}"')
-    expect(page.get_by_role("heading", name=f"{count} tobacco plants")).to_be_visible()
-    assert downloaded(page, "plants.csv") == (counted[1] / "plants.csv").read_text(encoding="utf-8")
-
-    page.get_by_text("Review", exact=True).click()
-    page.get_by_role("button", name="Not a plant").first.click()
-    expect(page.get_by_role("heading", name=f"{count - 1} tobacco plants")).to_be_visible()
-    page.get_by_role("button", name="This is a plant").first.click()
-    expect(page.get_by_role("button", name="Undo the last of 2")).to_be_visible()
-    assert [each["action"] for each in summary_in(Path("sample-count"))["corrections"]] == ["reject", "add"]
-    expect(tab("earlier").get_by_text("Corrected by hand")).to_be_visible()
+def ended(page):
+    """Wait for the result, and return its folder."""
+    expect(page.get_by_role("button", name="Count another")).to_be_visible()
+    return links.folder(re.search(r"run=([\w-]+)", page.url)[1])
 
 
-def test_a_bare_area_is_marked_as_a_track_in_review(tab):
-    xy, row, _ = block()
-    Path("washed").mkdir()
-    folder.write(surveyed(map_of(xy[abs(row - 8) > 1]), {"**plot**": outline(0, 0, 22, 19.5)}), Path("washed"))
-    assert summary_in(Path("washed"))["stand_percent"] == pytest.approx(85, abs=1)
-    page = tab("earlier")
-    expect(page.get_by_role("button", name="plots.csv")).to_be_visible()
-    page.get_by_text("Review", exact=True).click()
-    page.get_by_role("button", name="This is a track").click()
-    expect(page.get_by_text("B1: a track")).to_be_visible()
-    assert summary_in(Path("washed"))["stand_percent"] == 100
+def upload(name, data):
+    return {"name": name, "mimeType": "application/octet-stream", "buffer": data}
 
 
-def test_a_live_count_outlasts_its_tab_and_two_tabs_do_not_mix(tab, spawn, counted):
-    page, port = tab(), free_port()
-    page.get_by_text("Drone pushes to me").click()
-    page.get_by_label("Listen on this computer").click()
-    page.get_by_role("option", name="127.0.0.1").click()
-    start(page, "Drone pushes to me", Port=port, Stream="k1")
-    expect(page.get_by_text(f"Stream to rtmp://127.0.0.1:{port}/live/k1")).to_be_visible()
-    sender = push(spawn, f"rtmp://127.0.0.1:{port}/live/k1")
-    page.wait_for_function("document.querySelector('#preview')?.naturalWidth === 960")
-    page.reload()
-    expect(page.get_by_text("Plants so far")).to_be_visible()
-    page.close()
-    assert sender.wait(60) == 0
+def kml(*box):
+    ring = " ".join(f"{lon},{lat}" for lon, lat in shapely.get_coordinates(in_degrees(shapely.box(*box))))
+    outline = f"<outerBoundaryIs><LinearRing><coordinates>{ring}</coordinates></LinearRing></outerBoundaryIs>"
+    return f"<kml><Placemark><name>Li Wei</name><Polygon>{outline}</Polygon></Placemark></kml>".encode()
 
-    other = tab()
-    start(other, "Sample flight")
-    expect(other.get_by_text("saved in sample-count")).to_be_visible()
+
+def test_a_double_click_counts_once_with_all_that_was_said(tab, home, counted):
     page = tab()
-    page.get_by_role("button", name="Still counting").click()
-    page.get_by_role("button", name="Stop").click()
-    expect(page.get_by_text("saved in live-")).to_be_visible()
-    count = json.loads(downloaded(page, "summary.json"))["count"]
-    assert count == len(list(csv.DictReader(downloaded(page, "plants.csv").splitlines())))
-    assert count == pytest.approx(counted[0].count, rel=0.02)
-
-
-def test_an_upload_counts_with_its_telemetry(tab, counted):
-    page = tab()
-    page.get_by_text("Small upload").click()
-    page.locator("input[type=file]").set_input_files([SAMPLE, SAMPLE.with_suffix(".SRT")])
-    page.wait_for_timeout(2000)
+    page.get_by_text("File or folder", exact=True).click()
+    page.get_by_role("textbox", name="Path of a video").fill(f'"{SAMPLE}"')
+    page.get_by_text("Contract spacing, ground count").click()
+    page.get_by_text("Model, device, mosaic").click()
+    page.get_by_text("Also make a mosaic").click()
+    page.get_by_text("Also make a video").click()
+    for label, value in {"Row spacing": "110", "Plant spacing": "0.55", "Ground count": "200"}.items():
+        page.get_by_role("spinbutton", name=label).fill(value)
     page.get_by_role("button", name="Start counting").click()
-    expect(page.get_by_role("heading", name=f"{counted[0].count} tobacco plants")).to_be_visible()
-    expect(page.get_by_role("button", name="plants.geojson")).to_be_visible()
+    expect(page.get_by_role("alert")).to_contain_text("The row spacing is in metres")
+
+    page.get_by_role("spinbutton", name="Row spacing").fill("1.1")
+    page.get_by_role("button", name="Start counting").dblclick(delay=60)
+    folder = ended(page)
+    summary = summary_in(folder)
+    assert links.known() == [folder] and (summary["count"], summary["expected"]) == (counted[0].count, 200)
+    assert summary["contract_places"] and (folder / "mosaic.tif").exists() and (folder / "annotated.mp4").exists()
 
 
-def test_errors_are_plain_sentences_without_passwords(tab):
+def test_start_waits_for_a_late_upload_and_each_file_finds_its_use(tab, home):
+    page, held = tab(), []
+    page.get_by_text("Small upload").click()
+    picker = page.get_by_label("A short video").locator("input[type=file]")
+    button = page.get_by_role("button", name="Start counting")
+
+    page.route(UPLOADS, lambda route: route.fulfill(status=413), times=1)
+    picker.set_input_files(upload("too-large.mp4", b"video"))
+    expect(button).to_be_hidden()
+    page.get_by_role("button", name="Remove too-large.mp4").click()
+
+    picker.set_input_files([upload("north.mp4", SAMPLE.read_bytes()), upload("plot.kml", kml(*AROUND_THE_SAMPLE))])
+    expect(page.get_by_role("button", name="Remove north.mp4")).to_be_visible()
+    expect(page.get_by_role("button", name="Remove plot.kml")).to_be_visible()
+    page.route(UPLOADS, lambda route: held.append(route))
+    with page.expect_request(UPLOADS):
+        picker.set_input_files(upload("DJI_0007.SRT", SAMPLE.with_suffix(".SRT").read_bytes()))
+    expect(button).to_be_disabled()
+    held[0].continue_()
+    button.click()
+
+    folder = ended(page)
+    assert summary_in(folder)["on_earth"] and [plot["name"] for plot in summary_in(folder)["plots"]] == ["Li Wei"]
+    assert all(Path(each).exists() for each in stored.reopen(folder).run.paths)  # an audit reads the footage again
+
+
+def test_a_season_is_a_choice_or_a_batch_that_goes_on_after_a_restart(tab, dashboard, counted):
+    flight("Li/a"), flight("Wu/b", 500, 30), flight("Wu/c", 503, 35), cut_off("Wu/c")
+    plots = {"=Li": AROUND_THE_SAMPLE, "<b>Ma</b>": (2000, 0, 2020, 20)}
+    features = [
+        {"type": "Feature", "properties": {"name": name}, "geometry": in_degrees(shapely.box(*box)).__geo_interface__}
+        for name, box in plots.items()
+    ]
+    Path("plots.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    page = tab()
+    page.get_by_text("File or folder", exact=True).click()
+    page.get_by_text("Boundary: count inside").click()
+    start(page, "File or folder", Path="season", Or="plots.geojson")
+    expect(page.get_by_role("heading", name="These are 2 surveys")).to_be_visible()
+    expect(page.get_by_role("button", name="Count this one").last).to_be_disabled()  # it would pass for whole
+    page.get_by_role("button", name="Count this one").first.click()
+    assert summary_in(ended(page))["sources"] == ["a.mp4"]
+
+    page.get_by_role("button", name="Count another").click()
+    page.get_by_text("File or folder", exact=True).click()
+    page.get_by_text("Boundary: count inside").click()
+    start(page, "File or folder", Path="season", Or="plots.geojson")
+    page.get_by_role("button", name="as a batch").dblclick(delay=60)
+    expect(page.get_by_role("heading", name="Batch season-counts")).to_be_visible()
+    dashboard.restart()
+    page.reload()
+    page.get_by_role("button", name="Go on counting").click()
+    expect(page.get_by_role("button", name="Count new and changed flights")).to_be_visible()
+    expect(page.get_by_role("table", name="Surveys")).to_contain_text("c.mp4 has no index")
+    table = page.get_by_role("table", name="Plots")
+    expect(table.get_by_role("row", name="<b>Ma</b>")).to_contain_text("Not surveyed")
+    expect(table.get_by_role("row", name="=Li")).to_contain_text(str(counted[0].count))
+    assert not Path("season-counts-2").exists()
+
+    folder = Path("season-counts/Li_2026-06-12_a")
+    survey = stored.reopen(folder)
+    stored.correct(folder, survey, corrections.rejecting(survey, int(survey.plants.id[0])))
+    page.reload()
+    expect(table.get_by_role("row", name="=Li")).to_contain_text(str(survey.count - 1))
+    text = downloaded(page, "plots.csv")
+    assert text == Path("season-counts/plots.csv").read_text(encoding="utf-8-sig")
+    assert [row["count"] for row in csv.DictReader(text.splitlines())] == [str(survey.count - 1), ""]
+
+
+def test_errors_are_plain_sentences_without_passwords_or_flags(tab):
     page = tab()
     start(page, "File or folder", Path="![x](y) **absent**.mp4")
     expect(page.get_by_role("alert")).to_have_text("![x](y) **absent**.mp4 does not exist.")
-    start(page, "Live address", Live=f"rtsp://me:hush-hush@127.0.0.1:{free_port()}/a")
-    expect(page.get_by_text("There is no feed at")).to_be_visible()
-    assert "hush" not in page.content() and "Traceback" not in page.content()
-
-
-def test_the_model_page_compares_and_explains(tab):
-    page = tab("models")
-    expect(page.get_by_role("heading", name="By condition")).to_be_visible()
-    page.get_by_role("button", name="Show Grad-CAM").click()
-    expect(page.get_by_text("Grad-CAM of yolov8-terrain")).to_be_visible()
+    start(page, "Live address", Live=f"rtmp://me:hush-hush@127.0.0.1:{free_port()}/live/a")
+    expect(page.get_by_text("choose “Drone pushes to me”")).to_be_visible()
+    assert not re.search("hush|Traceback|--listen", page.locator("body").inner_text())

@@ -17,6 +17,8 @@ from tobaccostream.support.storage import replacing
 
 PARAMETER = "run"
 ELSEWHERE = ".runs-elsewhere.json"  # in the dashboard's folder: the runs that a search of it would not find
+BATCH_REQUEST = "batch-request.json"  # what the dashboard was asked to count as a batch
+BATCH_FILES = {"batch.json", BATCH_REQUEST}
 SEARCH_DEPTH = 2  # a batch's results lie in a folder of their own
 NAME_LETTERS = 40  # of the folder's name, so that a bookmark says what it is
 _NAMED_AS_A_COUNT = re.compile(r".*-count(-\d+)*")
@@ -53,6 +55,10 @@ def known() -> list[Path]:
     return list(dict.fromkeys([*runs_in(Path.cwd().resolve()), *elsewhere]))
 
 
+def is_batch(run: Path) -> bool:
+    return any((run / name).exists() for name in BATCH_FILES)
+
+
 def remember(runs: list[Path]) -> None:
     """List these runs from now on, and keep their addresses alive, wherever they lie."""
     with _remembering:
@@ -69,15 +75,15 @@ def runs_in(parent: Path, depth: int = SEARCH_DEPTH) -> Iterator[Path]:
             entries = {entry.name: entry.is_dir() for entry in listing}
     except OSError:
         return
-    if "survey.npz" in entries or {"summary.json", "plants.csv"} <= entries.keys():
+    subfolders = [name for name, is_dir in entries.items() if is_dir and not name.startswith(".")]
+    is_result = "survey.npz" in entries or {"summary.json", "plants.csv"} <= entries.keys()
+    is_begun = _NAMED_AS_A_COUNT.fullmatch(parent.name) and not subfolders  # under way, or ended with nothing saved
+    if holds_batch := not BATCH_FILES.isdisjoint(entries):
+        depth = SEARCH_DEPTH  # to reach the results that it has set aside
+    if is_result or is_begun or holds_batch:
         yield parent.resolve()
-    elif _NAMED_AS_A_COUNT.fullmatch(parent.name) and not any(
-        is_dir for name, is_dir in entries.items() if name[0] != "."
-    ):
-        yield parent.resolve()  # it is under way, or ended before anything was saved
-    for name, is_dir in entries.items():
-        if depth and is_dir and not name.startswith("."):
-            yield from runs_in(parent / name, depth - 1)
+    for name in subfolders if depth else ():
+        yield from runs_in(parent / name, depth - 1)
 
 
 def _remembered() -> list[str]:

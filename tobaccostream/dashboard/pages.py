@@ -1,46 +1,27 @@
-"""The dashboard's frame: its three pages, and errors as plain sentences."""
+"""The dashboard's frame: its pages, and errors as plain sentences."""
+
+from pathlib import Path
 
 import streamlit as st
 
-from tobaccostream.dashboard import links, start, watch
+from tobaccostream.dashboard import links, run_page, start
 from tobaccostream.dashboard.text import plain
 from tobaccostream.errors import InputError
 
-STYLE = """<style>
-.stMainBlockContainer { padding-top: 4.2rem; max-width: 88rem; }
-[data-testid=stMetricValue] { font-weight: 700; }
-[data-testid=stCaptionContainer] { opacity: 1; color: #333d33; }
-</style>"""
+STYLE = Path(__file__).with_name("style.css")
 
 
 def count() -> None:
-    """The form, or the run that the address names: under way, or as it was saved."""
-    key = st.query_params.get(links.PARAMETER)
-    current = watch.find(key)
-    if not key:
-        start.show()
-    elif current and current.running:
-        from tobaccostream.dashboard import running
-
-        running.show(current)
-    elif current and not current.error and key != links.key(current.folder):
-        st.query_params[links.PARAMETER] = links.key(current.folder)
-        st.rerun()
+    if key := st.query_params.get(links.PARAMETER):
+        run_page.show(key)
     else:
-        from tobaccostream.dashboard import result
-
-        st.button("Count another", on_click=st.query_params.clear)
-        if current and current.error:
-            raise InputError(current.error)
-        if not (folder := links.folder(key)):
-            raise InputError("There is no run at this address. If its folder was moved, open it under Earlier runs.")
-        result.show(folder)
+        start.show()
 
 
 def earlier() -> None:
-    from tobaccostream.dashboard import result
+    from tobaccostream.dashboard import earlier
 
-    result.show_earlier()
+    earlier.show()
 
 
 def models() -> None:

@@ -1,102 +1,115 @@
 """The first screen: choose what to count."""
 
 import json
-import secrets
+import re
+from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory, gettempdir
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from tobaccostream.dashboard import watch
-from tobaccostream.dashboard.text import plain
-from tobaccostream.detection import catalogue
+from tobaccostream.dashboard import batches, choice, links, live_form, option_fields, uploads, watch
+from tobaccostream.dashboard.text import open_run, plain
 from tobaccostream.errors import InputError
-from tobaccostream.options import Options, PathLike
+from tobaccostream.options import Options
 from tobaccostream.sources import addresses
-from tobaccostream.support.storage import bundled
+from tobaccostream.support.storage import bundled, typed_path
 
-SAMPLE, PATH, UPLOAD, PULL, PUSH = (
+SAMPLE, PATH, UPLOAD, PULL, PUSH = KINDS = (
     "Sample flight",
     "File or folder",
     "Small upload",
     "Live address",
     "Drone pushes to me",
 )
+STARTING = "starting"
+PATH_HELP = (
+    "To copy a path on Windows, right-click the files and choose “Copy as path”. On a Mac, press Option-Command-C."
+    " Put each of several paths in quotes."
+)
+_QUOTED_PATHS = re.compile(r'(\s*"[^"]+"\s*)+')
 
 
 def show() -> None:
-    st.title("Count tobacco plants")
-    st.write("Each plant once, from drone video, photos or a live feed. Nothing leaves this computer.")
-    for other in watch.under_way():
-        if st.button(plain(f"Still counting {other.name}: watch it"), key=other.key):
-            _open(other)
+    if choice.is_open():
+        choice.show()
+        return
+    st.title("Count tobacco plants", anchor=False)
+    st.write("Each plant once, from drone video, photos, an orthomosaic or a live feed. Nothing leaves this computer.")
+    _under_way()
+    if "kind" not in st.session_state:  # the form is new, so no earlier press is meant for it
+        st.session_state[STARTING] = False
 
     with st.container(border=True):
-        kind = st.radio("What to count", [SAMPLE, PATH, UPLOAD, PULL, PUSH], horizontal=True)
-        source, files, truth = "", [], None
-        if kind == SAMPLE:
-            source, truth = str(bundled("samples") / "sample.mp4"), _sample_plants()
-            st.write(f"A short rendered flight over {truth} plants, to see how it works.")
-        elif kind == PATH:
-            source = st.text_input("Path of a video, a photo or a folder", help="The .SRT beside a video is used too.")
-        elif kind == UPLOAD:
-            files = st.file_uploader("A short video with its .SRT, or some photos", accept_multiple_files=True)
-        elif kind == PULL:
-            hint = "rtsp://user:password@192.168.1.20:8554/streaming/live/1"
-            source = st.text_input("Live address", type="password", placeholder=hint, autocomplete="off")
-        else:
-            source = _push_address()
-        live = kind in (PULL, PUSH)
-        record = live and st.checkbox("Record the feed")
-        with st.expander("Boundary, scale, model and device (none is needed)"):
-            left, middle, right = st.columns(3)
-            boundary = left.text_input("Boundary file (Shapefile, GeoPackage, KML, KMZ or GeoJSON)", disabled=live)
-            expected = left.number_input("Ground count to compare with", 1, value=truth)
-            height = middle.number_input("Height above the crop, m", 0.5, value=None)
-            row_spacing = middle.number_input("Row spacing, m", 0.1, value=None)
-            model = right.selectbox("Model, or a training folder's path", catalogue.shipped(), accept_new_options=True)
-            device = right.selectbox("Device", ["auto", "cpu", "cuda"])
-        if not st.button("Start counting", type="primary"):
-            return
-
-    options = Options(
-        model=model, device=device, boundary=None if live else boundary or None, expected=expected, height=height,
-        row_spacing=row_spacing, listen=kind == PUSH, record=record,
-    )  # fmt: skip
-    if kind == PULL and not addresses.is_address(source):
-        raise InputError("A live address starts with rtsp:// or rtmp://.")
-    if kind != UPLOAD:
-        _open(watch.start([source], options))
-    uploads = TemporaryDirectory()
-    sources: list[PathLike] = []
-    for file in files:
-        path = Path(uploads.name, Path(file.name.replace("\\", "/")).name)
+        kind = st.radio("What to count", KINDS, horizontal=True, key="kind")
+        source, record = _source(kind)
+        # A form's button waits for the uploads in it, so none is ever left out.
+        with st.form("start", border=False, enter_to_submit=False):
+            label = "A short video with its .SRT, photos or an orthomosaic, and any boundary"
+            files = st.file_uploader(label, accept_multiple_files=True) if kind == UPLOAD else []
+            fields = option_fields.show(
+                live=kind in (PULL, PUSH), expected=_sample_plants() if kind == SAMPLE else None
+            )
+            pressed = st.form_submit_button("Start counting", type="primary", on_click=_note_the_press)
+    if pressed or st.session_state.get(STARTING):
         try:
-            path.write_bytes(file.getvalue())
-        except OSError as error:
-            uploads.cleanup()
-            raise InputError(
-                f"The upload cannot be kept in {gettempdir()}: {error.strerror}. Give its path."
-            ) from error
-        sources += [path] * (path.suffix.lower() != ".srt")
-    _open(watch.start(sources, options, uploads))
+            with st.spinner("Opening the footage…"):
+                _start(kind, source, files, replace(fields.options(), listen=kind == PUSH, record=record))
+        except Exception:
+            st.session_state[STARTING] = False
+            raise
+
+
+def _note_the_press() -> None:
+    """Any click while the footage is being opened runs the page afresh, and that run must go on with the start."""
+    st.session_state[STARTING] = True
+
+
+def _under_way() -> None:
+    counting = [(each.name, each.key) for each in watch.under_way()]
+    for name, key in counting + [(f"the batch {out.name}", links.key(out)) for out in batches.under_way()]:
+        if st.button(plain(f"Still counting {name}: watch it"), key=key):
+            open_run(key)
+
+
+def _source(kind: str) -> tuple[str, bool]:
+    """Return the path or address, and whether to record it."""
+    if kind == SAMPLE:
+        st.write(f"A short rendered flight over {_sample_plants()} plants, to see how it works.")
+        return str(bundled("samples") / "sample.mp4"), False
+    if kind == PATH:
+        typed = st.text_input("Path of a video, a photo, an orthomosaic or a folder", help=PATH_HELP)
+        st.caption("The .SRT with a video's name is used too. A folder may hold one flight, or a whole season.")
+        return typed, False
+    if kind == PULL:
+        return live_form.pull()
+    return live_form.push() if kind == PUSH else ("", False)
+
+
+def _start(kind: str, source: str, files: list[UploadedFile], options: Options) -> None:
+    if kind == UPLOAD:
+        uploaded = uploads.keep((file.name, file.getvalue()) for file in files)
+        if not uploaded.footage:
+            raise InputError("Upload a video, photos or an orthomosaic to count.")
+        choice.count(
+            uploaded.footage, replace(options, boundary=uploads.one_boundary(options.boundary, uploaded.boundary))
+        )
+    elif kind in (PULL, PUSH):
+        if not addresses.is_address(source):
+            raise InputError("A live address starts with rtsp:// or rtmp://.")
+        open_run(watch.start([source], options).key)
+    elif addresses.is_address(source):
+        raise InputError(f"That is a live feed's address. Give it under “{PULL}”.")
+    else:
+        choice.count(typed_paths(source), options)
+
+
+def typed_paths(typed: str) -> list[Path]:
+    if not typed.strip(' "'):
+        raise InputError("Give the path of a video, a photo, an orthomosaic or a folder.")
+    several = re.findall(r'"([^"]+)"', typed) if _QUOTED_PATHS.fullmatch(typed) else [typed]
+    return [typed_path(each) for each in several]
 
 
 def _sample_plants() -> int:
     return int(json.loads((bundled("samples") / "sample.json").read_bytes())["plants"])
-
-
-def _push_address() -> str:
-    left, middle, right = st.columns(3)
-    host = left.selectbox("Listen on this computer's address", [*addresses.own_hosts(), "127.0.0.1"])
-    port = middle.number_input("Port", 1, 65535, 1935)
-    key = right.text_input("Stream key", st.session_state.setdefault("stream_key", secrets.token_hex(4)))
-    st.write("After starting, type this into the drone's app:")
-    address = f"rtmp://{host}:{port}/live/{key}"
-    st.code(address, None)
-    return address
-
-
-def _open(current: watch.Watch) -> None:
-    st.query_params["run"] = current.key
-    st.rerun()

@@ -1,10 +1,12 @@
 """Text and tables that several pages show."""
 
 import re
-from typing import Any
+from typing import Any, NoReturn
 
 import streamlit as st
 
+from tobaccostream.dashboard import links
+from tobaccostream.dashboard.remedies import reworded
 from tobaccostream.sources.addresses import without_secrets
 
 GREEN = "#14632d"
@@ -12,7 +14,14 @@ GREEN = "#14632d"
 
 def plain(text: str) -> str:
     """Escape Markdown, so that a file's or plot's name stays text and fetches nothing."""
-    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", without_secrets(text)).replace("\n", "  \n")
+    said = reworded(without_secrets(text)).encode(errors="replace").decode()  # a name need not be valid Unicode
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", said).replace("\n", "  \n")
+
+
+def open_run(key: str) -> NoReturn:
+    """Go to a run's address, from the Count page."""
+    st.query_params.from_dict({links.PARAMETER: key})
+    st.rerun()
 
 
 def conditions(rows: list[dict[str, Any]]) -> None:

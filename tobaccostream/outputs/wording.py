@@ -8,7 +8,7 @@ SAID_IF_ANY = ("bare_places", "green_places", "plants_in_doubt")
 BARE_KINDS = {"loss": "a loss", "in doubt": "a track or a loss", "track": "a track", "overgrown": "overgrown"}
 CORRECTIONS = {
     "reject": "plant {} was rejected",
-    "add": "plant {} was added in an empty place",
+    "add": "plant {} was added",
     "track": "bare area B{} was marked as a track",
     "loss": "bare area B{} was marked as a loss",
 }
@@ -18,7 +18,15 @@ def headline(summary: dict[str, Any]) -> str:
     count = summary["count"]
     marked = summary["unreliable_figures"]
     mark = " (NOT RELIABLE)" if "count" in marked else f" ({' and '.join(marked)} NOT RELIABLE)" if marked else ""
-    return f"{count:,} tobacco plant{'' if count == 1 else 's'}{mark}"
+    return f"{counted(count, 'tobacco plant')}{mark}"
+
+
+def counted(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'' if number == 1 else 's'}"
+
+
+def degrees(lat: float, lon: float, places: int = 5) -> str:
+    return f"{abs(lat):.{places}f}° {'NS'[lat < 0]}, {abs(lon):.{places}f}° {'EW'[lon < 0]}"
 
 
 def facts(summary: dict[str, Any]) -> list[tuple[str, str]]:
@@ -67,7 +75,7 @@ def facts(summary: dict[str, Any]) -> list[tuple[str, str]]:
     if summary["possible_doubles"] or summary["stretches"] > 1:
         known.append(("Possible doubles", "{possible_doubles:,} (stretches: {stretches})".format(**summary)))
     if summary["corrections"]:
-        known.append(("Corrected by hand", f"{len(summary['corrections'])} changes"))
+        known.append(("Corrected by hand", counted(len(summary["corrections"]), "change")))
     return known
 
 
@@ -83,13 +91,12 @@ def _stand(summary: dict[str, Any]) -> str:
 
 def occasion(summary: dict[str, Any]) -> str:
     """Say when and where the field was flown, and when it was counted."""
-    flown, counted = (summary[key] and summary[key][:16].replace("T", " at ") for key in ("flown_at", "counted_at"))
+    flown, ended = (summary[key] and summary[key][:16].replace("T", " at ") for key in ("flown_at", "counted_at"))
     where = "The footage gives no position"
-    if (lat := summary["lat"]) is not None:
-        lon = summary["lon"]
-        where = f"The field is at {abs(lat):.5f}° {'NS'[lat < 0]}, {abs(lon):.5f}° {'EW'[lon < 0]}"
+    if summary["lat"] is not None:
+        where = f"The field is at {degrees(summary['lat'], summary['lon'])}"
     when = f"Flown on {flown}" if flown else "The footage gives no date"
-    return f"{when}. {where}." + (f" Counted on {counted}." if counted else "")
+    return f"{when}. {where}." + (f" Counted on {ended}." if ended else "")
 
 
 def whereabouts(places: Listed) -> list[str]:
@@ -134,7 +141,7 @@ def model_error(summary: dict[str, Any]) -> str:
         return "This model's error on unseen pictures has not been recorded. Check the close-ups."
     return (
         f"The model's count error on real photos that it never trained on: {'; '.join(trials)}."
-        " It has not been measured on real drone video of tobacco. `tobaccostream audit` measures it on this field."
+        " It has not been measured on real drone video of tobacco. An audit of random cells measures it on this field."
     )
 
 

@@ -11,6 +11,7 @@ from concurrent.futures import Executor, as_completed
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any
 
 from tobaccostream.errors import InputError
@@ -107,8 +108,14 @@ def _cause(error: BaseException) -> str:
     return str(error) if isinstance(error, InputError) else f"The count failed: {error!r}"
 
 
-def _stored(task: Task) -> Outcome:
+def summary_in(folder: Path) -> dict[str, Any] | None:
     try:
-        return Outcome(task, json.loads((task.folder / "summary.json").read_bytes()))
-    except (OSError, ValueError):
-        return Outcome(task, None, f"{task.folder} holds no result that can be read. Remove it to count again.")
+        return dict(json.loads((folder / "summary.json").read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return None
+
+
+def _stored(task: Task) -> Outcome:
+    if summary := summary_in(task.folder):
+        return Outcome(task, summary)
+    return Outcome(task, None, f"{task.folder} holds no result that can be read. Remove it to count again.")

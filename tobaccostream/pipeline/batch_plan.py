@@ -28,6 +28,7 @@ from tobaccostream.support.storage import unused_folder
 
 EARLIER = "earlier"  # the folder that takes a result once its files have changed
 IN_SIGHT_DEG = 0.002  # about 200 m: a change to a plot further from the track leaves a result as it is
+DECIDING = ("height", "row_spacing", "plant_spacing", "video", "mosaic")  # options that change a result's files
 LONGEST_NAME = 60  # letters of a result's name that come from the user's, which keeps Windows' paths short enough
 
 
@@ -51,14 +52,16 @@ class Task:
 def plan(root: Path, found: Found, plots: Sequence[Plot], options: Options, out: Path) -> list[Task]:
     """Return a task for each survey. Results in `out` that no longer hold are moved aside, and never deleted."""
     outlines = shapely.STRtree([plot.shape for plot in plots])
-    surveys = [part for visit in found.surveys for part in _kept_apart(visit, found, outlines)]
+    surveys = _surveys(found, outlines)
     model = batch_inputs.digest(catalogue.locate(options.model))
     tasks = []
     for survey, lacking in zip(surveys, _lacking(surveys, found)):
         flown, degrees = found.flown(survey), np.concatenate([track(each) for each in survey])
         near = [plots[number] for number in sorted(_plots_under(survey, outlines, IN_SIGHT_DEG))]
         own = options if len(degrees) else replace(options, boundary=None)
+        own = replace(own, video=False, mosaic=False) if isinstance(survey[0], Raster) else own
         settings = {"model": model, "plots": _digest(near) if own.boundary else None}
+        settings |= {name: value for name in DECIDING if (value := getattr(own, name))}
         owners = dict.fromkeys(users_folder(each.name) for each in survey)
         tasks.append(
             Task(
@@ -74,6 +77,16 @@ def plan(root: Path, found: Found, plots: Sequence[Plot], options: Options, out:
             )
         )
     return _given_folders(tasks, out.resolve())
+
+
+def apart(found: Found) -> list[tuple[list[Recording], list[Unread]]]:
+    """Return the surveys of a batch that has no boundary, each with the files of it that cannot be read."""
+    surveys = _surveys(found, shapely.STRtree([]))
+    return list(zip(surveys, _lacking(surveys, found)))
+
+
+def _surveys(found: Found, outlines: shapely.STRtree) -> list[list[Recording]]:
+    return [part for visit in found.surveys for part in _kept_apart(visit, found, outlines)]
 
 
 def _kept_apart(visit: list[Recording], found: Found, outlines: shapely.STRtree) -> list[list[Recording]]:
