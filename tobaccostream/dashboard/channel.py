@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any
 
-STOP, WATCHED = "stop", "watched"  # what the server may say, once it has given the work
+STOP, WATCHED, GOODBYE = "stop", "watched", "goodbye"  # what the server may say, once it has given the work
 STATE, RESULT, ERROR = "state", "result", "error"  # the topics that every task has
 PICTURE, MAP = "picture", "map"  # and those that a count adds
 WATCHED_FOR_S = 3  # after a page last asked
@@ -23,6 +23,7 @@ def send(pipe: IO[bytes], message: object) -> None:
 
 class Channel:
     def __init__(self, pipe: IO[bytes], interrupt: Callable[[], None]) -> None:
+        self.server_ended = False  # if that is why the task was stopped
         self._pipe, self._on_stop = pipe, interrupt
         self._stopped = self._closed = False
         self._watched_at = -math.inf
@@ -50,7 +51,7 @@ class Channel:
         if word == WATCHED:
             self._watched_at = time.monotonic()
         elif not self._stopped:
-            self._stopped = True
+            self._stopped, self.server_ended = True, word == GOODBYE
             self._on_stop()
 
     def close(self) -> None:

@@ -71,7 +71,7 @@ class Progress:
 
 def run(channel: Channel, sources: list[PathLike], options: Options) -> Path:
     job = Job(Counting(sources, options), None, Path.cwd(), watched=True)
-    channel.on_stop(job.counting.stop)
+    channel.on_stop(lambda: _stop(job.counting, channel.server_ended))
     progress = Progress(job)
     channel.report(progress.state())
     painters = [background("preview", paint, progress, channel, on_error=_not_drawn) for paint in (_pictures, _maps)]
@@ -86,6 +86,12 @@ def run(channel: Channel, sources: list[PathLike], options: Options) -> Path:
     if job.counting.stopped:  # perhaps by the server's end, and then there is no page to say so
         print(f"Stopped at {update.count:,} plants. Results are in {job.folder}", file=sys.stderr)
     return job.folder
+
+
+def _stop(counting: Counting, server_ended: bool) -> None:
+    if server_ended and isinstance(counting.footage, Live):
+        counting.footage.cut_short("The dashboard was ended")
+    counting.stop()
 
 
 def _pictures(progress: Progress, channel: Channel) -> None:

@@ -38,10 +38,14 @@ def pull() -> tuple[str, bool]:
 
 def push() -> tuple[str, bool]:
     """Return the address to listen on, and whether to record. Raise InputError for a key that cannot work."""
-    kept, hosts = _kept(), [*addresses.own_hosts(), LOOPBACK]
-    usable_host = kept.host if kept.host in hosts else hosts[0]
-    for name, value in asdict(replace(kept, host=usable_host)).items():
+    kept, networks = _kept(), addresses.own_hosts()
+    before, hosts = kept or Push(), [*networks, LOOPBACK]
+    if before.host and before.host not in hosts:
+        st.session_state["host_in_the_app"] = before.host
+    for name, value in asdict(before).items():
         st.session_state.setdefault(f"push_{name}", value)
+    if st.session_state["push_host"] not in hosts:
+        st.session_state["push_host"] = hosts[0]
     left, middle, right = st.columns(3)
     chosen = Push(
         left.selectbox("Listen on this computer's address", hosts, key="push_host"),
@@ -51,10 +55,13 @@ def push() -> tuple[str, bool]:
     )
     if not GOOD_KEY.fullmatch(chosen.key):
         raise InputError(BAD_KEY)
-    if kept.host and kept.host not in hosts:
-        st.warning(plain(f"This computer's address is no longer {kept.host}. Change it in the drone's app too."))
-    if chosen != replace(kept, host=usable_host) or not kept.host:
-        _keep(chosen)
+    if not networks:
+        st.warning("This computer is on no network, so no drone can reach it. Join the controller's Wi-Fi, and reload.")
+    elif (in_the_app := st.session_state.get("host_in_the_app", chosen.host)) != chosen.host:
+        st.warning(plain(f"This computer's address is no longer {in_the_app}. Change it in the drone's app too."))
+    lasting = chosen if networks else replace(chosen, host=before.host)  # loopback was no choice
+    if lasting != kept:
+        _keep(lasting)
     address = f"rtmp://{chosen.host}:{chosen.port}/live/{chosen.key}"
     st.write("Type this into the drone's app. It stays the same next time.")
     st.code(address, None, wrap_lines=True)
@@ -65,13 +72,13 @@ def _file() -> Path:
     return platformdirs.user_config_path("tobaccostream") / "push.json"
 
 
-def _kept() -> Push:
-    """A file that is missing or spoilt gives new settings."""
+def _kept() -> Push | None:
+    """Return None if the file is missing or spoilt."""
     with suppress(OSError, ValueError, TypeError, KeyError):
         saved = json.loads(_file().read_bytes())
         if 0 < saved["port"] < 65536:
             return Push(str(saved["host"]), int(saved["port"]), str(saved["key"]), bool(saved["record"]))
-    return Push()
+    return None
 
 
 def _keep(settings: Push) -> None:

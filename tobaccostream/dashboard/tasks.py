@@ -15,7 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from tobaccostream.dashboard.channel import ERROR, RESULT, STATE, STOP, WATCHED, WATCHED_FOR_S, send
+from tobaccostream.dashboard.channel import ERROR, GOODBYE, RESULT, STATE, STOP, WATCHED, WATCHED_FOR_S, send
 
 DIED = "Its process ended without a word, as when memory runs out. Close other programs and try again."
 _tasks: dict[str, "Task"] = {}
@@ -31,7 +31,7 @@ class Task:
         self.running, self.stopping = True, False
         self.reports: dict[str, Any] = {}
         self.heard_at = time.monotonic()
-        self._process, self._watched_at = process, 0.0
+        self.process, self._watched_at = process, 0.0
         self._changed, self._saying = threading.Condition(), threading.Lock()
         self._say(order)
         threading.Thread(target=self._listen, name="tobaccostream-task", daemon=True).start()
@@ -48,9 +48,9 @@ class Task:
     def error(self) -> str | None:
         return self.reports.get(ERROR)
 
-    def stop(self) -> None:
+    def stop(self, word: str = STOP) -> None:
         self.stopping = True
-        self._say(STOP)
+        self._say(word)
 
     def watch(self) -> None:
         """Tell the work that someone is looking, for what it makes only then."""
@@ -64,16 +64,16 @@ class Task:
             self._changed.wait_for(lambda: not self.running or topic in self.reports)
 
     def _say(self, message: object) -> None:
-        assert self._process.stdin
+        assert self.process.stdin
         with self._saying:
-            send(self._process.stdin, message)
+            send(self.process.stdin, message)
 
     def _listen(self) -> None:
-        assert self._process.stdout
+        assert self.process.stdout
         try:
             with suppress(EOFError, pickle.UnpicklingError):
                 while not {RESULT, ERROR} & self.reports.keys():
-                    news = {topic: pickle.loads(value) for topic, value in pickle.load(self._process.stdout).items()}
+                    news = {topic: pickle.loads(value) for topic, value in pickle.load(self.process.stdout).items()}
                     with self._changed:
                         self.reports, self.heard_at = self.reports | news, time.monotonic()
                         self._changed.notify_all()
@@ -82,7 +82,7 @@ class Task:
                 outcome = {RESULT: self.result} if RESULT in self.reports else {ERROR: self.error or DIED}
                 self.reports, self.running = {STATE: self.state, **outcome}, False  # any pictures are let go
                 self._changed.notify_all()
-            _dismiss(self._process)
+            _dismiss(self.process)
             _keep_a_spare()
 
 
@@ -120,12 +120,12 @@ def end() -> None:
     """Stop every task, and return when each has saved what it has."""
     with _lock:
         _serving.clear()
-        processes = [*_spare, *(task._process for task in under_way())]
-        _spare.clear()
-    for task in under_way():
+        spare, _spare[:] = _spare[:], []
+    ending = under_way()
+    for task in ending:
         print(f"Stopping {task.name}, and saving what is done.", file=sys.stderr)
-        task.stop()
-    for process in processes:
+        task.stop(GOODBYE)
+    for process in [*spare, *(task.process for task in ending)]:
         _dismiss(process)
 
 

@@ -12,8 +12,8 @@ _watches: dict[str, "Watch"] = {}
 
 
 class Watch:
-    def __init__(self, task: tasks.Task, uploads: object) -> None:
-        self.task, self._uploads = task, uploads
+    def __init__(self, task: tasks.Task) -> None:
+        self.task = task
         self.name: str = task.state["name"]
         self.key = links.key(self.folder)
 
@@ -34,15 +34,15 @@ class Watch:
         self.task.stop()
 
 
-def start(sources: list[PathLike], options: Options, uploads: object = None, once: object = None) -> Watch:
-    """Start a count, or raise InputError. If the same count is running, or one with the same `once`, return that."""
-    same = ("count", (list(map(str, sources)), options) if once is None else once)
+def start(sources: list[PathLike], options: Options) -> Watch:
+    """Start a count, or raise InputError. If the same count is running, return that and start nothing."""
+    same = ("count", list(map(str, sources)), options)
     task = tasks.start(_count, sources, options, name="a count", same=same)
     task.wait(STATE)
     if task.state is None:
         raise InputError(task.error)
     task.name = f"the count of {task.state['name']}"
-    watch = Watch(task, uploads)
+    watch = Watch(task)
     _watches[watch.key] = watch
     return watch
 

@@ -17,7 +17,7 @@ import time
 from contextlib import suppress
 from typing import IO
 
-from tobaccostream.dashboard.channel import ERROR, RESULT, STOP, Channel
+from tobaccostream.dashboard.channel import ERROR, GOODBYE, RESULT, Channel
 from tobaccostream.errors import InputError
 from tobaccostream.sources.addresses import without_secrets
 from tobaccostream.support import memory
@@ -41,7 +41,7 @@ def main() -> None:
     orders, reports = _private_pipes()
     channel, work = Channel(reports, _interrupt), queue.SimpleQueue[bytes | None]()
     signal.signal(signal.SIGINT, signal.default_int_handler)  # even if the server was started ignoring it
-    signal.signal(signal.SIGTERM, lambda *_: channel.hear(STOP))
+    signal.signal(signal.SIGTERM, lambda *_: channel.hear(GOODBYE))
     logging.basicConfig()
     logging.root.handlers[0].setFormatter(_WithoutSecrets())
     threading.Thread(target=_listen, args=(orders, work, channel), daemon=True).start()
@@ -74,7 +74,7 @@ def _listen(orders: IO[bytes], work: queue.SimpleQueue[bytes | None], channel: C
         while True:
             channel.hear(pickle.load(orders))
     work.put(None)
-    channel.hear(STOP)
+    channel.hear(GOODBYE)
     time.sleep(GRACE_S)
     _give_up()
 

@@ -58,10 +58,16 @@ class Live:
         self._playback = Playback(self.receiver, self.address.shown)
         self._freezes, self._rests, self._skips = Freezes(), Rests(), Skips(self.receiver.clock)
         self._stop, self._duration, self._started = stop, options.duration, time.monotonic()
+        self._cut_short_by: str | None = None
 
     @property
     def complete(self) -> bool:
-        return self._stop.is_set() and not self.receiver.failure
+        return self._stop.is_set() and not self.receiver.failure and not self._cut_short_by
+
+    def cut_short(self, cause: str) -> None:
+        """Say that the stop which follows is not the pilot's word that the flight is over."""
+        if self.receiver.state is not State.FINISHED:
+            self._cut_short_by = cause
 
     @property
     def frames(self) -> int:
@@ -100,6 +106,8 @@ class Live:
 
     def warnings(self) -> list[str]:
         notes = ["A live feed carries no telemetry, so the plants have no latitude or longitude."]
+        if self._cut_short_by:
+            notes.append(f"{self._cut_short_by} before the feed was. What was flown after that is not counted.")
         if self.receiver.absent_at == -math.inf:
             notes.append(f"{JOINED_LATE}. Ground flown only before that is not counted.")
         breaks = [(each.start_s, each.end_s - each.start_s, each.cause) for each in self._breaks()]
