@@ -34,11 +34,11 @@ def test_the_advice_follows_the_scores_and_not_their_noise(other, best, because)
 def test_a_plants_width_in_pixels_is_said_as_a_height():
     row = {"kind": "height", "condition": "plants 16 px wide", "pictures": "synthetic"}
     tallies = model_facts.by_condition(scores(0, 0, 1, 1, [row | {"plants": 100, "missed": 10, "false": 0}]))
-    tally = tallies["Young plants from 21 m at 1080p, or 42 m at 4K"]  # 0.25 m × 1,332 px ÷ 16 px
+    tally = tallies["Young plants from 21 m at 1080p, or 42 m at 4K (higher than advised)"]  # 0.25 m × 1,332 px ÷ 16 px
     assert tally.found == 0.9 and tally.margin == pytest.approx(0.06, abs=0.005)
 
 
-def test_the_page_advises_scores_afresh_and_explains_an_upload(tab, dashboard):
+def test_the_page_advises_scores_afresh_trains_and_explains_an_upload(tab, dashboard):
     page = tab("models")
     shipped = {name: catalogue.scores(catalogue.locate(name)) for name in catalogue.shipped()}
     expect(page.get_by_text(model_facts.advice(shipped)[0])).to_be_visible()
@@ -56,6 +56,16 @@ def test_the_page_advises_scores_afresh_and_explains_an_upload(tab, dashboard):
         Path("labelled/a.txt").write_text("".join(f"0 0.{number + 1} 0.5 0.02 0.03\n" for number in range(labels)))
         page.get_by_role("button", name="Score", exact=True).click()
         expect(page.get_by_role("table", name="Models").get_by_role("row").nth(1)).to_contain_text(f" for {labels}")
+
+    page.get_by_text("Train on your labels").click()
+    page.get_by_role("spinbutton", name="Minutes").fill("0.005")
+    page.get_by_role("textbox", name="Path of a folder").fill("labelled")
+    page.get_by_role("button", name="Train", exact=True).click()
+    expect(page.get_by_text("Choose labelled-model on the Count page")).to_be_visible()
+    first = tab()
+    first.get_by_text("Model, device").click()
+    first.get_by_role("combobox", name="Model").click()
+    expect(first.get_by_role("option", name="labelled-model")).to_be_visible()
 
     page.get_by_text("Where it looks").click()
     expect(page.get_by_role("button", name="Show Grad-CAM")).to_be_visible()

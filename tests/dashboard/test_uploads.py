@@ -31,6 +31,15 @@ def test_an_orthomosaic_keeps_its_world_file_beside_it_and_other_json_is_no_boun
     assert raster.is_relative_to(Path.cwd() / uploads.FOLDER)
 
 
+def test_pasted_paths_are_sorted_as_uploads_are():
+    video, cues, boundary, stray = paths = [Path(name) for name in ("a.mp4", "A.srt", "p.kml", "b.srt")]
+    for path in paths:
+        path.touch()
+    assert uploads.named([cues, boundary, video]) == uploads.Sorted([video], boundary.resolve())
+    with pytest.raises(InputError, match=r"b\.srt is not beside a video of its name"):
+        uploads.named([video, stray])
+
+
 def test_the_same_files_are_kept_once_and_others_never_replace_them():
     first, again, other = (uploads.keep([("a.mp4", data)]).footage[0] for data in (b"1", b"1", b"2"))
     assert first == again != other and first.read_bytes() == b"1"

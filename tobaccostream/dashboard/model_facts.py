@@ -131,6 +131,7 @@ def _condition(row: dict[str, Any]) -> str:
             for each in CAMERAS_PX
             if "video" in each
         )
-        return f"Young plants from {low:.0f} m at 1080p, or {high:.0f} m at 4K"
+        caution = " (higher than advised)" * (int(width[1]) < ADVISED_PLANT_PX)
+        return f"Young plants from {low:.0f} m at 1080p, or {high:.0f} m at 4K{caution}"
     name = PLAIN_CONDITIONS.get(name, name.replace("tilted", "camera tilted"))
     return name[0].upper() + name[1:]

@@ -13,7 +13,7 @@ from tobaccostream.detection import catalogue
 from tobaccostream.records import USUAL_FOCAL_MM
 from tobaccostream.training import shelf
 
-VIEWS = ("Which to choose", "Hard conditions", "Score on your labels", "Where it looks")
+VIEWS = ("Which to choose", "Hard conditions", "Score on your labels", "Train on your labels", "Where it looks")
 DETECTOR_FIGURES = {"map50": "mAP50", "map50_95": "mAP50-95", "precision": "Precision", "recall": "Recall"}
 
 
@@ -38,6 +38,8 @@ def show() -> None:
             _compared(own)
             _conditions(own)
             _for_specialists(own)
+    elif view == VIEWS[3]:
+        model_trials.training(titles)
     else:
         model_trials.grad_cam(titles)
 
@@ -72,15 +74,29 @@ def _taught() -> None:
         f"Where a count is marked or looks wrong, open it and use {CHECK_AND_TEACH}. That measures the error on your"
         " field, and teaches a model for it. Choose that model on the Count page for fields that look the same."
     )
+    kept = shelf.kept(Path.cwd())
     rows = [
         {
             "Your model": each.folder.name,
             "Taught on": each.taught_on or "labelled pictures",
             "On": f"{each.at:%Y-%m-%d %H:%M}",
         }
-        for each in shelf.kept(Path.cwd())
+        for each in kept
     ]
     tables.show("Your models", rows)
+    for each in kept:
+        _kept_scores(each.folder)
+
+
+def _kept_scores(folder: Path) -> None:
+    """The user writes this file, so it may be in any state."""
+    try:
+        if scores := catalogue.scores(folder / shelf.MODEL):
+            with st.expander(plain(f"The scores kept with {folder.name}")):
+                _compared({folder.name: scores})
+                _conditions({folder.name: scores})
+    except (ValueError, LookupError, TypeError):
+        st.warning(plain(f"The model.json in {folder.name} does not hold scores by the name of their set."))
 
 
 def _heights() -> None:

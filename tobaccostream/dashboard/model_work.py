@@ -3,6 +3,7 @@
 import logging
 import logging.handlers
 import os
+import shutil
 import sys
 import tempfile
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from typing import Any
 
 from tobaccostream.dashboard.channel import Channel
 from tobaccostream.errors import InputError
-from tobaccostream.support.storage import bundled
+from tobaccostream.support.storage import bundled, new_folder
 
 NICENESS = 10  # a count under way comes first
 
@@ -37,6 +38,23 @@ def score(channel: Channel, data: Path, classes: list[str], models: dict[str, Pa
         channel.report(f"Scoring {name} on {datasets.tally(pictures)}…")
         results[name] = evaluation.evaluate(pictures, weights, choose_device(None)[0], robustness=altered)
     return Scored(results, datasets.tally(pictures), [each.getMessage() for each in logged.buffer], at)
+
+
+def fine_tune(channel: Channel, data: Path, classes: list[str], weights: Path, minutes: float) -> dict[str, Any]:
+    """Return the training's last state, with its `folder`. One that is stopped or fails leaves nothing to choose."""
+    _give_way()
+    from tobaccostream.detection.runtimes import choose_device
+    from tobaccostream.training.train import Recipe, train
+
+    folder = new_folder(Path(f"{data.resolve().stem}-model"))
+    recipe, state = Recipe(model=str(weights), minutes=minutes, classes=classes or None), dict[str, Any]()
+    try:
+        for state in train(data, folder, recipe, choose_device(None)[0], say=channel.report):
+            channel.report(f"Training: {state['progress']:.0%} done. You can close this tab.")
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    return state | {"folder": folder}
 
 
 def explain(channel: Channel, picture: Path | tuple[str, bytes] | None, models: dict[str, Path]) -> dict[str, bytes]:

@@ -86,22 +86,20 @@ def _source(kind: str) -> tuple[str, bool]:
     return live_form.push() if kind == PUSH else ("", False)
 
 
-def _start(kind: str, source: str, files: list[UploadedFile], options: Options) -> None:
-    if kind == UPLOAD:
-        uploaded = uploads.keep((file.name, file.getvalue()) for file in files)
-        if not uploaded.footage:
-            raise InputError("Upload a video, photos or an orthomosaic to count.")
-        choice.count(
-            uploaded.footage, replace(options, boundary=uploads.one_boundary(options.boundary, uploaded.boundary))
-        )
-    elif kind in (PULL, PUSH):
+def _start(kind: str, source: str, uploaded: list[UploadedFile], options: Options) -> None:
+    if kind in (PULL, PUSH):
         if not addresses.is_address(source):
             raise InputError("A live address starts with rtsp:// or rtmp://.")
         open_run(watch.start([source], options).key)
-    elif addresses.is_address(source):
+    if addresses.is_address(source):
         raise InputError(f"That is a live feed's address. Give it under “{PULL}”.")
+    if kind == UPLOAD:
+        files = uploads.keep((file.name, file.getvalue()) for file in uploaded)
     else:
-        choice.count(typed_paths(source), options)
+        files = uploads.named(typed_paths(source))
+    if not files.footage:
+        raise InputError("There is no video, photo or orthomosaic to count. Give one too.")
+    choice.count(files.footage, replace(options, boundary=uploads.one_boundary(options.boundary, files.boundary)))
 
 
 def typed_paths(typed: str) -> list[Path]:

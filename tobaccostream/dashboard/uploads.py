@@ -1,6 +1,6 @@
-"""Keep uploaded files, and tell the footage from its telemetry and its boundary.
+"""Tell footage from the telemetry and the boundary that were uploaded or named with it.
 
-They stay in the dashboard's folder, as an audit, teaching and a second count all read the footage again.
+Uploads stay in the dashboard's folder, as an audit, teaching and a second count all read the footage again.
 """
 
 import hashlib
@@ -38,28 +38,52 @@ _writing = threading.Lock()  # a double click runs the page twice at once
 
 
 @dataclass(frozen=True)
-class Uploaded:
+class Sorted:
     footage: list[Path]
     boundary: Path | None
 
 
-def keep(files: Iterable[tuple[str, bytes]]) -> Uploaded:
+def keep(uploaded: Iterable[tuple[str, bytes]]) -> Sorted:
     """Take names and contents. The same files are kept once, however often they are sent."""
     contents: dict[str, bytes] = {}
     spelt: dict[str, str] = {}  # Windows and macOS take names that differ only in case for one
-    for sent, data in files:
+    for sent, data in uploaded:
         name = PureWindowsPath(sent).name
         if name[:1] not in ("", ".") and contents.setdefault(spelt.setdefault(name.casefold(), name), data) != data:
             raise InputError(f"Two different files are named {name}. Give the path of the folder that holds them.")
     if not contents:
-        return Uploaded([], None)
+        return Sorted([], None)
     folder = _folder_for(contents)
     for name, data in contents.items():
         _write(folder / name, data)
     paths = [folder / name for name in sorted(contents)]
-    footage = [each for each in paths if each.suffix.lower() not in BOUNDARIES | COMPANIONS]
-    _pair_telemetry(footage, [each for each in paths if each.suffix.lower() == ".srt"])
-    return Uploaded(footage, _boundary(paths))
+    files = _sorted(paths)
+    _pair_telemetry(files.footage, _sidecars(paths))
+    return files
+
+
+def named(paths: list[Path]) -> Sorted:
+    """Sort files that stay where they are, so an .SRT cannot be given another name."""
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"{path} does not exist.")
+    files = _sorted(paths)
+    found = [telemetry.beside(each) for each in files.footage if each.is_file()]
+    for sidecar in _sidecars(paths):
+        if files.footage and not any(each and each.samefile(sidecar) for each in found):
+            raise InputError(
+                f"{sidecar.name} is not beside a video of its name. Put it there and rename it, or upload both."
+            )
+    return files
+
+
+def _sorted(paths: list[Path]) -> Sorted:
+    footage = [each for each in paths if each.is_dir() or each.suffix.lower() not in BOUNDARIES | COMPANIONS]
+    return Sorted(footage, _boundary([each.resolve() for each in paths if each.is_file()]))
+
+
+def _sidecars(paths: list[Path]) -> list[Path]:
+    return [each for each in paths if each.suffix.lower() == ".srt"]
 
 
 def one_boundary(*given: Path | None) -> Path | None:

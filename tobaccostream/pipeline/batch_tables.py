@@ -42,9 +42,8 @@ class Tables:
 
     def save(self, out: Path) -> None:
         for name, data in self.files().items():
-            if not (out / name).exists() or (out / name).read_bytes() != data:
-                with replacing(out / name) as partial:
-                    partial.write_bytes(data)
+            with replacing(out / name) as partial:
+                partial.write_bytes(data)
 
 
 def write(outcomes: Sequence[Outcome], unread: Sequence[Unread], boundary: Boundary, out: Path) -> Tables:
