@@ -34,7 +34,7 @@ def files(survey: Survey) -> dict[str, bytes]:
         "heat_range": maps.HEAT_RANGE,
         "crops": {title: gallery.pictured(survey.gallery, places)[:CROPS] for title, places in kinds.items()},
         "rows_listed": ROWS_LISTED,
-        "walks": _walks(survey),
+        "walks": walks(survey),
     }
     pages = {name: template.render(shown) for name, template in templates().items()}
     return {"map.jpg": jpeg(maps.labelled(survey, image, view), 88)} | {
@@ -50,11 +50,11 @@ def templates() -> dict[str, jinja2.Template]:
     return {name: pages.get_template(name) for name in ("report.html", "crew.html")}
 
 
-def _walks(survey: Survey) -> dict[tuple[str, str], dict[int, list[tuple[int, int, float | None]]]]:
+def walks(survey: Survey) -> dict[tuple[str, str], dict[int, list[tuple[int, int, float | None]]]]:
     """Return the gaps of each row in order, by the plot and the end that the rows are counted from."""
-    gaps, walks = survey.gaps, dict[tuple[str, str], Any]()
+    gaps, by_row = survey.gaps, dict[tuple[str, str], Any]()
     plots = gaps.plot if survey.plots else [""] * len(gaps)  # without a boundary, rows run on from block to block
     metres = gaps.along.tolist() if survey.field_map.scale_from else [None] * len(gaps)
     for plot, end, row, gap in zip(plots, gaps.end, gaps.row.tolist(), zip(gaps.id, gaps.place, metres)):
-        walks.setdefault((plot, end), {}).setdefault(row, []).append(gap)
-    return walks
+        by_row.setdefault((plot, end), {}).setdefault(row, []).append(gap)
+    return by_row
