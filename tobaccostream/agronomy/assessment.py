@@ -102,7 +102,7 @@ def describe(layout: Layout, run: Run, gallery: Gallery) -> Survey:
         "device": run.device,
         "seconds": run.seconds,
     }
-    plots = tuple(Shape(plot.outline, facts) for plot, facts in zip(layout.plots, parts))
+    plots = tuple(Shape(plot.outline, facts, bool(field_map.origin)) for plot, facts in zip(layout.plots, parts))
     outside, green = listed[is_plant & ~inside], listed[inside & (taken.state == census.GREEN)]
     return Survey(layout.field_map, run, plants, gaps, outside, green, plots, rows, areas, summary, gallery)
 

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from tobaccostream.agronomy import corrections, cover, numbering, plots, sightings
-from tobaccostream.agronomy.layout import NOWHERE, Area, Layout, Spots
+from tobaccostream.agronomy.layout import NOWHERE, Area, Layout, Spots, is_nowhere
 from tobaccostream.agronomy.rows import Rows
 from tobaccostream.geometry.lattice import NONE
 from tobaccostream.geometry.neighbours import Neighbours
@@ -94,7 +94,7 @@ def _spots_of(added: Places, known: Places, spots: Spots, filled: np.ndarray, la
         own = replace(own, slot=np.where(is_first, slot, NONE))
     if layout.plots and not is_there.all():
         by_outline = plots.membership(layout.plots, added.xy, own.block, layout.reach)
-        by_outline[~layout.field_map.views.placed[added.look]] = NOWHERE
+        by_outline[is_nowhere(layout.field_map, added)] = NOWHERE
         own = replace(own, part=np.where(is_there, own.part, by_outline))
     return own
 

@@ -1,5 +1,6 @@
 """A reviewer's corrections: kept as a list beside the untouched count, and applied each time it is assessed."""
 
+import json
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
@@ -8,9 +9,8 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from tobaccostream.agronomy import ground, sightings
+from tobaccostream.agronomy import sightings
 from tobaccostream.errors import InputError
-from tobaccostream.geometry import boxes, margin
 from tobaccostream.records import Places, Run, Survey
 
 SAME_PLANT = 0.25  # plant widths: a click so near a counted plant's middle is on that plant
@@ -40,8 +40,7 @@ def adding(survey: Survey, xy: ArrayLike, look: int | None = None) -> Run:
     if not np.isfinite(point).all() or not 0 <= (look or 0) < len(field_map.shots):
         raise InputError("That is no place on this map.")
     place = sightings.at_place(field_map, point) if look is None else sightings.at_pixel(field_map, look, point)
-    seen_there = margin(boxes.centres(place.box), field_map.sizes[place.look[0]])[0] >= 0
-    if not seen_there or (field_map.orthomosaic and not shapely.contains_xy(ground.seen(field_map), place.xy)[0]):
+    if not sightings.is_seen(field_map, place):
         raise InputError("No picture shows that ground, so a plant cannot be added there.")
     for counted in (survey.plants, survey.outside):
         if len(same := counted.id[np.hypot(*(counted.xy - place.xy).T) < SAME_PLANT * place.diameter]):
@@ -80,7 +79,15 @@ def _marking(survey: Survey, area_id: int, kind: str) -> Run:
     raise InputError(f"There is no bare area {area_id}.")
 
 
-def undoing(survey: Survey) -> Run:
+def signature(made: list[dict[str, Any]]) -> str:
+    """Return what tells the last of some corrections from any other that is, or has been, the last."""
+    return f"{len(made)} {json.dumps(made[-1:])}"
+
+
+def undoing(survey: Survey, meant: str | None = None) -> Run:
+    """Return the run without its last correction, which must be the one of that `signature`, if one is given."""
+    if meant not in (None, signature(survey.run.corrections)):
+        raise InputError("Nothing was undone, as that is no longer the last correction.")
     return replace(survey.run, corrections=survey.run.corrections[:-1])
 
 

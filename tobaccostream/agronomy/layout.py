@@ -77,9 +77,9 @@ def lay_out(field_map: FieldMap, run: Run) -> Layout:
     part = block = ground.blocks(crop.planted, found, places.xy, slot)
     laid, marks, notes = _boundary(field_map, run, crop)
     if laid:
-        seen = ground.seen_on_earth(field_map)
+        seen = _seen_by_plots(field_map)
         part = plots.membership(laid, places.xy, block, _reach(crop))
-        part[~field_map.views.placed[places.look]] = NOWHERE
+        part[is_nowhere(field_map, places)] = NOWHERE
     spots = Spots(slot, block, part)
 
     areas = _areas(crop, seen, laid, spots, run.contract_m if field_map.scale_from else None)
@@ -99,18 +99,39 @@ def _reach(crop: Crop) -> float:
     return ROW_REACH * _apart(crop)
 
 
+def is_nowhere(field_map: FieldMap, places: Places) -> np.ndarray:
+    """Return which places are only set beside a map that is on the earth, and so could be in any plot."""
+    return ~field_map.views.placed[places.look] & bool(field_map.origin)
+
+
+def _seen_by_plots(field_map: FieldMap) -> shapely.Geometry:
+    return ground.seen_on_earth(field_map) if field_map.origin else ground.seen(field_map)
+
+
 def _boundary(field_map: FieldMap, run: Run, crop: Crop) -> tuple[list[Laid], list[Mark], list[str]]:
     if not run.plots:
         return [], [], []
+    seen, given = _seen_by_plots(field_map), [plot for plot in run.plots if plot[0] not in run.drawn]
+    shapes, flown, marks, notes = _given(field_map, given, crop, seen) if given else ({}, [], [], [])
+    drawn = {name: each for name, each in plots.drawn_on_map(run).items() if each.intersects(seen)}
+    if not flown and not drawn:
+        return [], marks, notes
+    error_m = field_map.position_error_m
+    return plots.laid(shapes | drawn, [*flown, *drawn], crop.rows, crop.planted, seen, error_m, drawn), marks, notes
+
+
+def _given(
+    field_map: FieldMap, given: list[tuple[str, str]], crop: Crop, seen: shapely.Geometry
+) -> tuple[dict[str, shapely.Geometry], list[str], list[Mark], list[str]]:
+    """Return the plots of a file on the map, the names of those that were flown, and what is to be said of them."""
     if not field_map.origin:
-        return [], [Mark("The boundary was not applied, because the flight could not be placed on the earth.")], []
-    shapes, seen = plots.on_map(field_map, run.plots), ground.seen_on_earth(field_map)
+        return {}, [], [Mark("The boundary was not applied, because the flight could not be placed on the earth.")], []
+    shapes = plots.on_map(field_map, given)
     flown, glimpsed = plots.surveyed(field_map, shapes, seen)
     if not flown:
-        return [], [misplaced.far_off(field_map, shapes, seen)], []
-    laid = plots.laid(shapes, flown, crop.rows, crop.planted, seen, field_map.position_error_m)
+        return {}, [], [misplaced.far_off(field_map, shapes, seen)], []
     notes = [f"Only glimpsed, and so not counted: {', '.join(glimpsed)}."] if glimpsed else []
-    return laid, misplaced.by_gcj_02(field_map, shapes, flown, crop.planted, seen), notes
+    return shapes, flown, misplaced.by_gcj_02(field_map, shapes, flown, crop.planted, seen), notes
 
 
 def _areas(

@@ -75,7 +75,10 @@ def bare_areas(layout: Layout, taken: Census, names: list[str]) -> tuple[Shape, 
         edge = shapely.get_coordinates(shape.exterior.segmentize(shape.length / 200))
         distance, nearest = (each[:, 0] for each in standing.nearest(edge))
         beside = nearest[distance < np.append(found.apart, 0)[nearest]]
-        is_placed = bool(layout.plots) or field_map.views.placed[field_map.plants.look[found.plant[beside]]].all()
+        is_placed = (
+            bool(layout.plots and field_map.origin)
+            or field_map.views.placed[field_map.plants.look[found.plant[beside]]].all()
+        )
         middle = position(field_map, shapely.get_coordinates(shape.representative_point())[0])
         facts = {
             "id": bare.id,

@@ -195,6 +195,13 @@ def fit(outlines: list[Margins], gps_error_m: float | None) -> list[Fit]:
     return fits
 
 
+def as_drawn(margins: Margins) -> Fit:
+    """An outline that was drawn on the map itself shares the map's error, and so is not moved."""
+    still = np.zeros(2)
+    loose, tight = (Reading(still, headland_m) for headland_m in margins.headlands(still))
+    return Fit(loose, tight, 0, False, np.zeros((1, 2)), np.zeros(1))
+
+
 def area_error(outline: shapely.Geometry, bare: shapely.Geometry, fitted: Fit) -> float:
     """Return the standard error of an area that ends at the outline, and so grows and shrinks as that is moved."""
     points, outward, lengths = _round(outline)

@@ -60,7 +60,11 @@ def _of_plot(layout: Layout, taken: Census, number: int, claimed: shapely.Geomet
                 f"The loss in {plot.name} reaches its edge, and too little crop is left to show just where that is."
             )
             marks.append(Mark(f"{reason} Measure the bare area on the ground.", ("stand",)))
-    if not plot.is_farm and (mark := misplaced.beside_its_crop(plot, layout.crop.planted, claimed)):
+    if (
+        not plot.is_farm
+        and not plot.is_exact
+        and (mark := misplaced.beside_its_crop(plot, layout.crop.planted, claimed))
+    ):
         marks.append(mark)
 
     areas = [each.area.shape for each in taken.bare if each.area.part == number]

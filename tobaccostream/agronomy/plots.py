@@ -1,7 +1,7 @@
 """Lay a boundary's plots over the map, and say which plant is whose."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,12 +9,13 @@ import numpy as np
 import shapely
 from shapely.affinity import translate
 
+from tobaccostream import geometry
 from tobaccostream.agronomy import outline_fit, regions
 from tobaccostream.agronomy.rows import Rows
 from tobaccostream.geometry import neighbours
 from tobaccostream.geometry.neighbours import Neighbours
 from tobaccostream.mapping import cameras, earth
-from tobaccostream.records import FieldMap
+from tobaccostream.records import FieldMap, Run
 
 OUTSIDE = -1
 NEAR_DEGREES = 0.1  # plots further from the flight are not even put on its map
@@ -34,6 +35,7 @@ class Laid:
     own: shapely.Geometry  # without the plots that have the first claim
     is_farm: bool  # other plots lie inside it, so the ground between them was not meant to be planted
     fit: outline_fit.Fit
+    is_exact: bool = False  # it was drawn on the map, so GPS has no part in where its line runs
 
     def ground(self, reading: outline_fit.Reading) -> shapely.Geometry:
         """Return its own ground, where that reading puts it."""
@@ -62,6 +64,13 @@ def on_map(field_map: FieldMap, plots: list[tuple[str, str]]) -> dict[str, shape
     return {names[index]: regions.of(shape) for index, shape in zip(near, shapes)}
 
 
+def drawn_on_map(run: Run) -> dict[str, shapely.Geometry]:
+    outlines = ((name, shapely.from_wkt(wkt)) for name, wkt in run.plots if name in run.drawn)
+    return {
+        name: shapely.transform(each, partial(geometry.project, np.array(run.drawn[name]))) for name, each in outlines
+    }
+
+
 def surveyed(field_map: FieldMap, shapes: dict[str, shapely.Geometry], seen: shapely.Geometry) -> tuple[list[str], ...]:
     """Return the plots that the flight was for, and the neighbours' that it only glimpsed."""
     shares = {name: each.intersection(seen).area / each.area for name, each in shapes.items() if seen.intersects(each)}
@@ -83,8 +92,10 @@ def laid(
     crop: shapely.Geometry,
     seen: shapely.Geometry,
     gps_error_m: float | None,
+    exact: Collection[str] = (),
 ) -> list[Laid]:
-    """Fit the named plots to the crop. Where they overlap, an inner one has the first claim, then the earlier."""
+    """Fit the named plots to the crop, but for the exact ones. Where they overlap, an inner one has the first claim,
+    then the earlier."""
     drawn, everyone = np.array([shapes[name] for name in names]), np.array(list(shapes.values()))
     outer, inner = shapely.STRtree(everyone).query(drawn, predicate="intersects")
     shared, sizes = shapely.area(shapely.intersection(drawn[outer], everyone[inner])), shapely.area(everyone[inner])
@@ -93,7 +104,8 @@ def laid(
 
     # Plots that adjoin are fitted as one, by the line round them all: where two meet, the crop has no edge.
     one, other = shapely.STRtree(drawn).query(drawn, predicate="dwithin", distance=TOUCHING_M)
-    adjoin = (held[one] > 0) == (held[other] > 0)
+    is_exact = np.array([name in exact for name in names])
+    adjoin = ((held[one] > 0) == (held[other] > 0)) & (is_exact[one] == is_exact[other])
     group = neighbours.components(len(names), one[adjoin], other[adjoin])
     shapely.prepare([crop, seen])
     margins = []
@@ -103,7 +115,9 @@ def laid(
         ways = rows.direction[shapely.contains_xy(together, rows.xy)] ** 2
         shape = regions.grown(together, -TOUCHING_M / 2) or together
         margins.append(outline_fit.Margins(shape, crop, seen, ways.sum() / max(len(ways), 1)))
-    fits = outline_fit.fit(margins, gps_error_m)
+    fits = {number: outline_fit.as_drawn(margins[number]) for number in np.unique(group[is_exact])}
+    if by_gps := np.unique(group[~is_exact]).tolist():
+        fits |= dict(zip(by_gps, outline_fit.fit([margins[number] for number in by_gps], gps_error_m)))
     moved = np.array([regions.of(translate(shape, *fits[number].shift)) for shape, number in zip(drawn, group)])
 
     all_names, claim, plots = list(shapes), held * len(names) + np.arange(len(names)), []
@@ -113,7 +127,7 @@ def laid(
         within = (everyone[each] for each in inner[holds & (outer == index)] if all_names[each] not in names)
         glimpsed = [translate(each, *fit.shift) for each in within]
         own = regions.less(moved[index], regions.union([*before, *glimpsed]))
-        plots.append(Laid(name, moved[index], own, bool(held[index]), fit))
+        plots.append(Laid(name, moved[index], own, bool(held[index]), fit, name in exact))
     return plots
 
 
@@ -125,7 +139,7 @@ def membership(plots: list[Laid], xy: np.ndarray, block: np.ndarray, reach: floa
 
     # A line drawn tight round a crop cuts off some of its edge. That is no neighbour's, unless the crop goes on.
     is_free = np.isin(plot, [OUTSIDE, *(number for number, each in enumerate(plots) if each.is_farm)])
-    fields = np.array([number for number, each in enumerate(plots) if not each.is_farm], int)
+    fields = np.array([number for number, each in enumerate(plots) if not each.is_farm and not each.is_exact], int)
     outlines = [plots[number].outline for number in fields]
     free = np.flatnonzero(is_free)
     if not len(fields) or not len(free):

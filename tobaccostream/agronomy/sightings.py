@@ -95,6 +95,35 @@ def detected_in(field_map: FieldMap, look: int) -> tuple[Places, np.ndarray]:
     return own, evidence.looks[look].found.boxes[by_id[np.searchsorted(ids, own.id, sorter=by_id)]]
 
 
+def is_seen(field_map: FieldMap, place: Places) -> bool:
+    """Whether one place is in the picture of its look."""
+    if field_map.orthomosaic and not shapely.contains_xy(ground.seen(field_map), place.xy)[0]:
+        return False
+    return bool(geometry.margin(boxes.centres(place.box), field_map.sizes[place.look[0]])[0] >= 0)
+
+
+def in_every_look(
+    field_map: FieldMap, place: Places, plant: int | None, most: int
+) -> list[tuple[int, np.ndarray, bool]]:
+    """Return looks that show one place, its own first and then those that have it nearest their middle: each with
+    the place's box there, and whether `plant` was detected in it."""
+    views, own = field_map.views, int(place.look[0])
+    pixels = _in_looks(field_map, np.arange(len(views)), place.xy)
+    central = geometry.margin(pixels / field_map.sizes, (1, 1)) * (views.stretch == views.stretch[own])
+    others = [look for look in np.argsort(-central)[:most].tolist() if central[look] > 0 and look != own]
+    shown = [(own, place.box[0].astype(float), bool(place.sightings[0]))]
+    for look in others[: most - 1]:
+        (seen, found), from_map = detected_in(field_map, look), np.linalg.inv(views.to_map[look])
+        box = geometry.project_boxes(from_map, boxes.from_centres(place.xy, place.diameter[:, None]))[0]
+        if is_found := plant in seen.id.tolist():
+            box = found[seen.id == plant][0].astype(float)
+        elif len(seen):  # measured from the nearest that was detected, so that the bends of hill and lens cancel
+            nearest = np.hypot(*(seen.xy - place.xy).T).argmin()
+            box += np.tile(boxes.centres(found)[nearest] - geometry.project(from_map, seen.xy[nearest]), 2)
+        shown.append((look, box, is_found))
+    return shown
+
+
 def _nearest_look(field_map: FieldMap, xy: np.ndarray) -> tuple[int, np.ndarray]:
     place = of_ground(field_map, xy, 1)
     return int(place.look[0]), boxes.centres(place.box)

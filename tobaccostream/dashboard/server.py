@@ -14,6 +14,7 @@ from streamlit import cli_util
 from streamlit.web.server import server_util
 
 from tobaccostream.dashboard import count_routes, tasks, web
+from tobaccostream.dashboard.workbench import routes as workbench_routes
 from tobaccostream.errors import InputError
 
 
@@ -22,6 +23,7 @@ def routes() -> list[BaseRoute]:
     return [
         Route("/assets/{name:path}", web.asset),
         *count_routes.ROUTES,
+        workbench_routes.ROUTES,
     ]
 
 

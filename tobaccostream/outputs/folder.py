@@ -68,6 +68,22 @@ def note(survey: Survey, folder: Path) -> None:
         _move_in(ready, folder)
 
 
+def names(survey: Survey) -> list[str]:
+    """Return the names of the derived files that `files` would make."""
+    on_earth, has_pictures = bool(survey.field_map.origin), bool(survey.gallery.mosaic)
+    is_made = {name: on_earth for name in DERIVED if name.endswith((".geojson", ".kml", ".gpx"))}
+    is_made |= dict.fromkeys(("report.html", "crew.html", "map.jpg"), has_pictures)
+    is_made |= dict.fromkeys(("plots.geojson", "outside.csv"), bool(survey.plots))
+    is_made["outside.geojson"] &= bool(survey.plots)
+    is_made["plots.csv"] = bool(survey.run.plots)
+    return [name for name in DERIVED if is_made.get(name, True)]
+
+
+def is_of(survey: Survey, folder: Path) -> bool:
+    """Whether the files there have this survey's figures. An earlier release may have worked out others."""
+    return (folder / SUMMARY).is_file() and (folder / SUMMARY).read_bytes() == _summary(survey)
+
+
 def is_behind(folder: Path) -> bool:
     """Whether the derived files have yet to follow a change."""
     return (folder / archive.CHANGES).exists() or any((folder / OUT_OF_DATE / name).exists() for name in DERIVED)

@@ -25,14 +25,20 @@ def make(survey: Survey, album: Album, thumbnail: Callable[[int], np.ndarray] | 
 
     def close_up(look: int, centre: np.ndarray, side: float) -> bytes:
         square = album.close_up(look, centre, CROP_PLANTS * side, survey.field_map.shots[look].size[0])
-        square = cv2.resize(square, (CROP_PX, CROP_PX), interpolation=cv2.INTER_CUBIC)
-        cv2.circle(square, (CROP_PX // 2,) * 2, int(0.75 * CROP_PX / CROP_PLANTS), (255, 255, 255), 1, cv2.LINE_AA)
-        return jpeg(square)
+        return jpeg(ringed(cv2.resize(square, (CROP_PX, CROP_PX), interpolation=cv2.INTER_CUBIC)))
 
     with ThreadPoolExecutor(limits.WORKERS) as pool:
         crops = pool.map(close_up, shown.look, boxes.centres(shown.box), boxes.diameters(shown.box))
         mosaic, to_mosaic = _mosaic(survey, thumbnail or album.thumbnail)
         return Gallery(jpeg(mosaic, 90), to_mosaic, shown.xy, tuple(crops), survey.gallery.cover)
+
+
+def ringed(square: np.ndarray) -> np.ndarray:
+    """Draw a ring round the plant in the middle of a close-up."""
+    side = len(square)
+    return cv2.circle(
+        square, (side // 2,) * 2, int(0.75 * side / CROP_PLANTS), (255,) * 3, side // CROP_PX, cv2.LINE_AA
+    )
 
 
 def least_certain(survey: Survey) -> Listed:

@@ -1,15 +1,25 @@
-"""Where the words go on a map: plots' names, rows' numbers and bare areas' numbers."""
+"""Where the words go on a map: plots' names, rows' numbers and bare areas' numbers. None touches another."""
 
-from dataclasses import dataclass
+import unicodedata
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
 
 from tobaccostream import geometry
 from tobaccostream.records import Survey
+from tobaccostream.records.survey import Shape
 
 CLEAR = 0.027  # share of the map's long side that a row's number of two digits needs
 EVERY = (1, 2, 5, 10, 20, 50, 100, 200, 500)
+TYPE = {"plot": 1 / 40, "bare": 1 / 40, "row": 0.75 / 40}  # of the long side: the largest that a page or picture sets
+LETTER, LINE, SPACE = (
+    0.72,
+    1.25,
+    0.5,
+)  # in sizes of type: a bold letter's width, a line's height, and room beside a word
+LONGEST_NAME = 40
+SHIFTS = (0, 1, -1, 2, -2, 3, -3)  # lines by which a name may be moved to be clear of the others
 
 
 @dataclass(frozen=True)
@@ -18,8 +28,45 @@ class Label:
     text: str
     xy: np.ndarray  # its middle, in the map's pixels
 
+    def box(self, long_side: int) -> shapely.Geometry:
+        """Return the room that it takes. A Chinese character is as wide as it is high."""
+        shown, size = self.text[:LONGEST_NAME], TYPE[self.kind] * long_side
+        letters = sum(1 if unicodedata.east_asian_width(each) in "WF" else LETTER for each in shown)
+        half = np.array([letters + SPACE * (self.kind != "row"), LINE]) * size / 2
+        return shapely.box(*(self.xy - half), *(self.xy + half))
+
 
 def of(survey: Survey, view: np.ndarray, size: tuple[int, int]) -> list[Label]:
+    """A row's number gives way to a name, as the rows beside it say what it would."""
+    placed = names(survey, view, size)
+    taken = [each.box(max(size)) for each in placed]
+    for number in _row_numbers(survey, view, CLEAR * max(size)):
+        if not shapely.intersects(taken, box := number.box(max(size))).any():
+            placed.append(number)
+            taken.append(box)
+    return placed
+
+
+def is_numbered(survey: Survey, row: Shape) -> bool:
+    """Without a boundary, a row that runs through two blocks is counted from the first."""
+    return bool(survey.plots) or row.facts["first_place"] == 1
+
+
+def names(survey: Survey, view: np.ndarray, size: tuple[int, int]) -> list[Label]:
+    """Return those of the plots or blocks and of the bare areas, as far as there is room for them."""
+    placed: list[Label] = []
+    taken: list[shapely.Geometry] = []
+    for label in _at_their_middles(survey, view, size):
+        line = np.array([0, 1.01 * LINE * TYPE[label.kind] * max(size)])
+        for shifted in (replace(label, xy=label.xy + shift * line) for shift in SHIFTS):
+            if not shapely.intersects(taken, box := shifted.box(max(size))).any():
+                placed.append(shifted)
+                taken.append(box)
+                break
+    return placed
+
+
+def _at_their_middles(survey: Survey, view: np.ndarray, size: tuple[int, int]) -> list[Label]:
     clear, labels = CLEAR * max(size), []
     frame = shapely.box(2 * clear, clear, size[0] - 2 * clear, size[1] - clear)
 
@@ -35,11 +82,7 @@ def of(survey: Survey, view: np.ndarray, size: tuple[int, int]) -> list[Label]:
             xy = survey.plants.xy[survey.plants.plot == name]
             nearest = np.linalg.norm(xy - xy.mean(0), axis=1).argmin()
             labels.append(Label("plot", name, geometry.project(view, xy[nearest])))
-    for area in survey.bare_areas:
-        xy = middle(area.geometry)
-        is_covered = any((abs(xy - each.xy) < (3 * clear, clear)).all() for each in labels)
-        labels.append(Label("bare", f"B{area.facts['id']}", xy + np.array([0, 1.2 * clear * is_covered])))
-    return labels + _row_numbers(survey, view, clear)
+    return labels + [Label("bare", f"B{area.facts['id']}", middle(area.geometry)) for area in survey.bare_areas]
 
 
 def _row_numbers(survey: Survey, view: np.ndarray, clear: float) -> list[Label]:
@@ -55,10 +98,5 @@ def _row_numbers(survey: Survey, view: np.ndarray, clear: float) -> list[Label]:
     room = clear * max(len(str(numbers.max())), 2) / 2
     every = next((each for each in EVERY if each * apart >= room), EVERY[-1])
     wanted = (numbers % every == 0) | (numbers == numbers.min())
-    if not survey.plots:  # a row that runs through two blocks is counted from the first
-        wanted &= np.array([each.facts["first_place"] for each in survey.rows]) == 1
-    placed: list[int] = []
-    for index in np.flatnonzero(wanted).tolist():
-        if not placed or abs(xy[placed] - xy[index]).max(1).min() > 0.8 * room:
-            placed.append(index)
-    return [Label("row", str(numbers[index]), xy[index]) for index in placed]
+    wanted &= [is_numbered(survey, each) for each in survey.rows]
+    return [Label("row", str(number), at) for number, at in zip(numbers[wanted], xy[wanted])]

@@ -17,7 +17,6 @@ PLANT, GAP, OUTSIDE, INK, WHITE = (200, 90, 0), (0, 110, 255), (130, 130, 130), 
 DOUBT = (0, 230, 255)
 BARE = {"loss": (60, 20, 220), "in doubt": (190, 40, 150), "track": (90, 90, 90), "overgrown": (60, 110, 0)}
 LEAST_GAP = 1 / 450  # of the long side: a gap's radius, so that it can be seen in print however large the field
-LONGEST_NAME = 40
 END_OF_FONT = "\u0250"  # OpenCV's has only Latin letters, so a plot with a name in others goes by its number
 HEAT_RANGE = (0.6, 1.2)  # of the field's median density
 HEAT_PLACES = 2  # the smoothing's reach
@@ -77,7 +76,7 @@ def labelled(survey: Survey, image: np.ndarray, view: np.ndarray) -> np.ndarray:
     image, font = image.copy(), cv2.FontFace("sans")
     for number, label in enumerate(labels.of(survey, view, image.shape[1::-1]), 1):
         is_drawn = all(each.isprintable() and each < END_OF_FONT for each in label.text)
-        text = label.text[:LONGEST_NAME] if is_drawn else f"Plot {number}"
+        text = label.text[: labels.LONGEST_NAME] if is_drawn else f"Plot {number}"
         size = round(max(image.shape) / (65 if label.kind == "row" else 50))
         left, top, width, height = cv2.getTextSize((0, 0), text, (0, 0), font, size)
         corner = (label.xy - (width / 2, height / 2)).round().astype(int)
@@ -98,7 +97,11 @@ def legend(survey: Survey) -> list[tuple[str, str, str]]:
     signs = [(meaning, colour, "dot") for meaning, (places, colour) in dots.items() if len(places)]
     kinds = dict.fromkeys(area.facts["kind"] for area in survey.bare_areas)
     signs += [(f"bare area: {wording.BARE_KINDS[kind]}", BARE[kind], "area") for kind in kinds]
-    return [(meaning, f"#{bytes(colour[::-1]).hex()}", shape) for meaning, colour, shape in signs]
+    return [(meaning, web_colour(colour), shape) for meaning, colour, shape in signs]
+
+
+def web_colour(bgr: tuple[int, int, int]) -> str:
+    return f"#{bytes(bgr[::-1]).hex()}"
 
 
 def _unit(image: np.ndarray) -> int:

@@ -50,13 +50,13 @@ class Editor:
                     self._follow_soon()
             return self._version
 
-    def change(self, amend: Callable[[Survey], Run], check: Callable[[Survey], None] | None = None) -> Version:
+    def change(self, amend: Callable[[Survey], Run], check: Callable[[Version], None] | None = None) -> Version:
         """Amend the latest survey's run. Either function may raise InputError, and then nothing is changed."""
         with self._lock, stored.writing(self.path):
             before = self.current()
             after = self._with(before, amend(before.survey))
             if check:
-                check(after.survey)
+                check(after)
             if after.revision != before.revision:
                 folder.note(after.survey, self.path)
                 self._version, self._stamp = after, archive.stamp(self.path)
@@ -123,4 +123,4 @@ def _revision(ground: int, run: Run) -> str:
 
 def _what_is_laid_out(run: Run) -> tuple[Any, ...]:
     """Return all of a run that its layout depends on, alike whether or not it has been through JSON."""
-    return [tuple(plot) for plot in run.plots], tuple(run.contract_m or ()), run.lookalikes
+    return [tuple(plot) for plot in run.plots], run.drawn, tuple(run.contract_m or ()), run.lookalikes

@@ -96,6 +96,14 @@ class Rasters:
             raise InputError(next(iter(self.warnings()[: len(canvas.damaged)]), f"{self.names[0]} is blank all over."))
         self._finished = True
 
+    def picture_at(self, to_map: np.ndarray) -> Frame | None:
+        """Return the one window that lies there, reading no other."""
+        windows = np.array([self.canvas.window(core) for core in self.canvas.cores()])
+        nearest = np.linalg.norm(self._on_map(windows[:, :2].astype(float)) - to_map[:2, 2], axis=1).argmin()
+        with self.canvas.reading():
+            piece = self.canvas.read(tuple(windows[nearest].tolist()))
+        return still(piece.picture, piece.files[0][0].name) if piece.files else None
+
     def orthomosaic(self, looks: int) -> Orthomosaic | None:
         """Return where the first so many windows lie."""
         if not looks:

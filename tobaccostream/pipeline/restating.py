@@ -9,12 +9,13 @@ import shapely
 from tobaccostream.agronomy import boundary
 from tobaccostream.agronomy.assessment import assess, is_audited_ground
 from tobaccostream.errors import InputError
-from tobaccostream.mapping import earth
 from tobaccostream.options import Options
 from tobaccostream.pipeline import stored
 from tobaccostream.records import Run, Stated, Survey
 
-NOT_ON_EARTH = "A boundary needs a flight with GPS, and this one has no place on the earth."
+NOT_ON_EARTH = "A boundary file needs a flight with GPS, and this one has no place on the earth. Draw the plot instead."
+NO_SCALE = "A plot needs a scale. Give the row spacing or the height first."
+NARROWEST_M = 0.5  # of a drawn plot: less than any row's ground
 NO_EVIDENCE = "This result was counted before looks and links were kept, so its scale cannot change. Count it again."
 
 
@@ -23,20 +24,21 @@ def with_ground_count(survey: Survey, expected: int | None) -> Run:
     return replace(survey.run, expected=expected)
 
 
-def drawn(survey: Survey, name: str, corners: np.ndarray) -> boundary.Boundary:
-    """Return the boundary of one plot whose corners are places on the map."""
-    if not survey.field_map.origin:
-        raise InputError(NOT_ON_EARTH)
-    if len(corners) < 3 or not np.isfinite(corners).all():
+def with_drawn_plot(survey: Survey, name: str, xy: np.ndarray) -> Run:
+    """Return the run with a plot whose corners are places on the map. It needs no GPS."""
+    if not survey.field_map.scale_from:
+        raise InputError(NO_SCALE)
+    if len(xy) < 3 or not np.isfinite(xy).all():
         raise InputError("A plot needs three corners or more.")
-    outline = shapely.Polygon(earth.to_degrees(survey.field_map, corners)[:, ::-1])
-    if not outline.is_valid:
+    if not (outline := shapely.Polygon(xy)).is_valid:
         raise InputError("The outline crosses itself. Click its corners in order, round the plot.")
-    taken = {each for each, _ in survey.run.plots}
+    if outline.buffer(-NARROWEST_M / 2).is_empty:
+        raise InputError(f"That plot is under {NARROWEST_M} m wide. Zoom out, and draw it round its plants.")
+    run, taken = _keeping_the_audit(survey), dict(survey.run.plots)
     name = name.strip() or next(f"Plot {n}" for n in range(1, len(taken) + 2) if f"Plot {n}" not in taken)
     if name in taken:
         raise InputError(f"There is already a plot named {name}. Give another name, or remove that plot first.")
-    return boundary.Boundary([boundary.Plot(name, outline, {"name": name})], [])
+    return replace(run, plots=[*run.plots, (name, outline.wkt)], drawn=run.drawn | {name: np.eye(3).tolist()})
 
 
 def with_plots(survey: Survey, given: boundary.Boundary) -> Run:
@@ -49,6 +51,7 @@ def with_plots(survey: Survey, given: boundary.Boundary) -> Run:
         plots=list((dict(run.plots) | {plot.name: plot.shape.wkt for plot in given.plots}).items()),
         plot_attributes=run.plot_attributes | {plot.name: plot.attributes for plot in given.plots},
         boundary_notes=given.notes,
+        drawn=_without(run.drawn, *(plot.name for plot in given.plots)),
     )
 
 
@@ -58,8 +61,12 @@ def without_plot(survey: Survey, name: str | None) -> Run:
         raise InputError(f"There is no plot named {name}.")
     run = _keeping_the_audit(survey)
     if name is None or all(plot.facts["name"] == name for plot in survey.plots):
-        return replace(run, plots=[], plot_attributes={}, boundary_notes=[])
-    return replace(run, plots=[plot for plot in run.plots if plot[0] != name])
+        return replace(run, plots=[], plot_attributes={}, boundary_notes=[], drawn={})
+    return replace(run, plots=[plot for plot in run.plots if plot[0] != name], drawn=_without(run.drawn, name))
+
+
+def _without(named: dict[str, Any], *names: str) -> dict[str, Any]:
+    return {name: each for name, each in named.items() if name not in names}
 
 
 def rescaled(survey: Survey, height: float | None, row_spacing: float | None, plant_spacing: float | None) -> Survey:
@@ -80,9 +87,10 @@ def as_audited(survey: Survey) -> Survey:
     drawn again. Its map is then the one that the audit's own places are on."""
     if not (then := survey.run.audit.get("drawn_on")):
         return survey
-    run, evidence = replace(survey.run, plots=then["plots"], contract_m=then["contract_m"]), survey.field_map.evidence
-    if evidence and evidence.stated != Stated(*then["stated"]):
-        return stored.mapped_again(survey.field_map, run, survey.gallery, Stated(*then["stated"]))
+    evidence, stated = survey.field_map.evidence, Stated(*then["stated"])
+    if evidence and evidence.stated != stated:
+        survey = stored.mapped_again(survey.field_map, replace(survey.run, plots=[]), survey.gallery, stated)
+    run = replace(survey.run, plots=then["plots"], drawn=then["drawn"], contract_m=then["contract_m"])
     return assess(survey.field_map, run, survey.gallery)
 
 
@@ -91,7 +99,7 @@ def _keeping_the_audit(survey: Survey) -> Run:
     run, evidence = survey.run, survey.field_map.evidence
     if not run.audit:
         return run
-    now: dict[str, Any] = {"plots": run.plots, "contract_m": run.contract_m}
+    now: dict[str, Any] = {"plots": run.plots, "drawn": run.drawn, "contract_m": run.contract_m}
     now |= {"stated": astuple(evidence.stated if evidence else Stated())}
     then = run.audit.get("drawn_on", now)
     if is_audited_ground(run):

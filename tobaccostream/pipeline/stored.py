@@ -107,6 +107,7 @@ def remap(path: PathLike, out: PathLike | None, options: Options) -> Survey:
     stated = Stated(options.height or evidence.stated.height_m, options.row_spacing or evidence.stated.row_spacing_m)
     plant_spacing = options.plant_spacing or (run.contract_m[1] if run.contract_m else None)
     said = surveying.said_of_the_field(replace(options, row_spacing=stated.row_spacing_m, plant_spacing=plant_spacing))
+    said |= {"drawn": {}} if "plots" in said else {}
     survey = mapped_again(before, replace(run, audit={}, **said), gallery, stated)
     if out is not None:
         require_empty(typed_path(out), "Earlier results are never overwritten: give another folder.")
@@ -118,20 +119,30 @@ def remap(path: PathLike, out: PathLike | None, options: Options) -> Survey:
 def mapped_again(before: FieldMap, run: Run, gallery: Gallery, stated: Stated) -> Survey:
     """Derive a map that has its evidence again, and carry the corrections and the pictures over to it."""
     from tobaccostream.agronomy.assessment import assess
+    from tobaccostream.agronomy.plots import drawn_on_map
     from tobaccostream.mapping.derive import derive
 
     assert before.evidence is not None
     last_id = max([before.evidence.last_id, *(each["id"] for each in run.corrections)])
     after = derive(replace(before.evidence, stated=stated, last_id=last_id))
+    if run.plots and run.drawn and not after.scale_from:
+        raise InputError("Nothing was changed, as that would leave the map with no scale, and drawn plots need one.")
     _, old, new = np.intersect1d(before.plants.id, after.plants.id, return_indices=True)
     guides = np.vstack([before.plants.xy[old], _corners(before)]), np.vstack([after.plants.xy[new], _corners(after)])
     run = replace(run, corrections=[_moved(each, *guides) for each in run.corrections])
+    run = replace(run, drawn={name: _carried(run, name, each, *guides) for name, each in drawn_on_map(run).items()})
     return assess(after, run, gallery.moved(geometry.fit_similarity(*guides)))
 
 
 def _corners(field_map: FieldMap) -> np.ndarray:
     """Return the first look's corners on the map, which tie two maps together even where there are no plants."""
     return geometry.project(field_map.views.to_map[0], geometry.corners(field_map.shots[0].size))
+
+
+def _carried(run: Run, name: str, outline: Any, before: np.ndarray, after: np.ndarray) -> list[list[float]]:
+    """Return the transform that puts a drawn plot on the new map, as the plants about its corners went."""
+    near = np.unique(Neighbours(before).nearest(np.array(outline.exterior.coords), min(GUIDES, len(before)))[1])
+    return (geometry.fit_similarity(before[near], after[near]) @ run.drawn[name]).tolist()
 
 
 def _moved(correction: dict[str, Any], before: np.ndarray, after: np.ndarray) -> dict[str, Any]:

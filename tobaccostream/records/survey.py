@@ -59,6 +59,8 @@ class Run:
     greenery: dict[str, Any] = field(default_factory=dict)  # what some looks' colours show, whatever the detector found
     audit: dict[str, Any] = field(default_factory=dict)  # the cells drawn, and what checking them showed
     lookalikes: list[int] = field(default_factory=list)  # IDs of the map's plants that their colours show to be none
+    # Plots drawn on the map, by name. Their outlines are in its units as it was then, and this 3x3 carries each to it.
+    drawn: dict[str, list[list[float]]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

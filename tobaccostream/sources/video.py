@@ -36,7 +36,7 @@ class Video:
         with self._open() as container:
             if container.metadata.get("major_brand") in STILL_BRANDS:
                 raise InputError(f"{path} is a photo, not a video. Give it the suffix .heic or .avif.")
-            stream = _picture_stream(container, path)
+            stream = picture_stream(container, path)
             self.size = stream.width, stream.height
             self._timeline = Timeline(self.name, self.size, float(stream.time_base))
             self.rate = float(stream.guessed_rate or 30)
@@ -103,7 +103,7 @@ class Video:
     def spans(self, cuda: bool = False) -> Iterator[Span]:
         track = self.telemetry[0]
         with self._open() as container:
-            stream = _picture_stream(container, self.path)
+            stream = picture_stream(container, self.path)
             reader = Reader(self._timeline, stream, track, cuda=cuda)
             runs = mapped(reader.with_key, map(reader.oriented, self._runs(container, stream)), limits.WORKERS)
             for run, following in itertools.pairwise(itertools.chain(runs, [None])):
@@ -113,7 +113,7 @@ class Video:
     def frames(self) -> Iterator[Frame]:
         """Decode every frame."""
         with self._open() as container:
-            stream = _picture_stream(container, self.path)
+            stream = picture_stream(container, self.path)
             reader = Reader(self._timeline, stream, telemetry.parse([]), every_frame=True)
             runs = map(reader.oriented, self._runs(container, stream))
             for run, following in itertools.pairwise(itertools.chain(runs, [None])):
@@ -170,7 +170,7 @@ class Video:
         yield run
 
 
-def _picture_stream(container: Any, path: Path) -> Any:
+def picture_stream(container: Any, path: Path) -> Any:
     """Return the longest and largest stream: DJI files also hold a thumbnail stream, which may come first."""
     streams = [each for each in container.streams.video if each.codec_context and each.width]
     if not streams:

@@ -1,1 +1,1 @@
-"""`mosaic.tif`: the ground of a flight as one Cloud-Optimised GeoTIFF, drawn from the album tile by tile."""
+"""The ground of a flight, drawn tile by tile: into `mosaic.tif`, or for the map on screen."""

@@ -3,6 +3,7 @@
 import shutil
 import warnings
 from collections.abc import Generator
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -71,7 +72,7 @@ def _utm(lat: float, lon: float) -> str:
 
 def write(field_map: FieldMap, album: Album, folder: Path) -> Generator[float, None, None]:
     """Yield the share that is done. Raise OSError if the disk is full, leaving no part of the file."""
-    painter = Painter(field_map, album)
+    painter, picture = Painter(field_map, album.thumbnail), lru_cache(MOSAIC.pictures_kept)(album.picture)
     grid, staging = Grid(field_map, painter), new_folder(folder / ".partial")
     tiles, draft, whole = grid.tiles(), staging.absolute() / "draft.tif", staging.absolute() / NAME
     # A map with no scale has no units, and a transform would claim some.
@@ -84,8 +85,9 @@ def write(field_map: FieldMap, album: Album, folder: Path) -> Generator[float, N
             for number, tile in enumerate(tiles):
                 mesh = grid.mesh(tile)
                 if len(painter.under(mesh.reshape(-1, 2))):
+                    painted = painter.paint(mesh, picture)[: tile.height, : tile.width]
                     with opening.gdal(GDAL_CACHEMAX=MOSAIC.cache_bytes):
-                        file.write(painter.paint(mesh)[: tile.height, : tile.width].transpose(2, 0, 1), window=tile)
+                        file.write(painted.transpose(2, 0, 1), window=tile)
                     yield PAINTING_SHARE * number / len(tiles)
         finally:
             with opening.gdal():

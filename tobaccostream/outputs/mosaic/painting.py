@@ -1,13 +1,12 @@
 """Paint any part of the mosaic, giving each place to the look that shows it best."""
 
-from functools import lru_cache
+from collections.abc import Callable
 
 import cv2
 import numpy as np
 
 from tobaccostream import geometry
 from tobaccostream.geometry.neighbours import Neighbours
-from tobaccostream.outputs.album import Album
 from tobaccostream.outputs.mosaic import exposure, layers
 from tobaccostream.outputs.mosaic.settings import MOSAIC
 from tobaccostream.records import FieldMap
@@ -18,16 +17,17 @@ UNIT_GAIN = 100  # gains are spread over a tile as bytes
 
 
 class Painter:
-    def __init__(self, field_map: FieldMap, album: Album) -> None:
+    """Given every look's thumbnail, it also evens out their light."""
+
+    def __init__(self, field_map: FieldMap, thumbnail: Callable[[int], np.ndarray] | None = None) -> None:
         self.layers = layers.of(field_map)
-        self.bounds = np.array([each.bounds for each in self.layers])
-        self._gains = exposure.gains(self.layers, album.thumbnail)
-        self._picture = lru_cache(MOSAIC.pictures_kept)(album.picture)
+        self.bounds = np.array([each.bounds for each in self.layers]).reshape(-1, 4)
+        self._gains = exposure.gains(self.layers, thumbnail) if thumbnail else None
         self._plants, self._index = field_map.plants, Neighbours(field_map.plants.xy)
 
-    def paint(self, mesh: np.ndarray) -> np.ndarray:
+    def paint(self, mesh: np.ndarray, picture: Callable[[int], np.ndarray]) -> np.ndarray:
         """Return RGBA, given the map's places at the centres of its cells. Those at the edge are cut off, as they
-        only guide their neighbours."""
+        only guide their neighbours. `picture` gives a look's, at any size."""
         owner, cell = self._owners(mesh), MOSAIC.cell_px
         tile = np.zeros((len(mesh) * cell, mesh.shape[1] * cell, 3), np.uint8)
         for number in np.unique(owner[owner != NONE]):
@@ -35,7 +35,8 @@ class Painter:
             left, top, width, height = cv2.boundingRect(cv2.dilate(own, None))
             cells = np.s_[top : top + height, left : left + width]
             region = tile[top * cell : (top + height) * cell, left * cell : (left + width) * cell]
-            cv2.copyTo(self._piece(number, mesh[cells]), _spread(own[cells], cv2.INTER_NEAREST), region)
+            piece = self._piece(number, mesh[cells], picture(self.layers[number].number))
+            cv2.copyTo(piece, _spread(own[cells], cv2.INTER_NEAREST), region)
         tile = cv2.cvtColor(tile, cv2.COLOR_BGR2RGBA)
         tile[..., 3] = _spread((owner != NONE) * np.uint8(255), cv2.INTER_NEAREST)
         return tile[cell:-cell, cell:-cell]
@@ -61,12 +62,13 @@ class Painter:
         """Return the layers that may reach the rectangle about some places."""
         return np.flatnonzero(((self.bounds[:, :2] < xy.max(0)) & (self.bounds[:, 2:] > xy.min(0))).all(1))
 
-    def _piece(self, number: int, mesh: np.ndarray) -> np.ndarray:
+    def _piece(self, number: int, mesh: np.ndarray, picture: np.ndarray) -> np.ndarray:
         layer = self.layers[number]
-        picture = self._picture(layer.number)
         pixels = layer.pixels(mesh.reshape(-1, 2)) / layer.look.shot.size * picture.shape[1::-1] - 0.5
         where = _spread(pixels.reshape(mesh.shape).clip(-1e4, 3e4).astype(np.float32), cv2.INTER_LINEAR)
         piece = cv2.remap(picture, where, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+        if self._gains is None:
+            return piece
         gain = cv2.convertScaleAbs(self._gains[number].at(mesh), alpha=UNIT_GAIN)
         return cv2.multiply(piece, _spread(gain, cv2.INTER_LINEAR), scale=1 / UNIT_GAIN)
 

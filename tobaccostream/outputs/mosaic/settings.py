@@ -9,6 +9,7 @@ class Settings:
     tile_px: int = 1024
     cell_px: int = 8  # the mesh on which looks are chosen and bent
     pictures_kept: int = 10  # decoded, for the next tiles
+    most_halvings: int = 4  # of a look, for a tile on screen that is coarser than it
     pins: int = 4  # the nearest plants, which say how a look must be bent at a place
     pin_reach: float = 8  # plant widths, beyond which they say little
     whole_plant: float = 0.8  # plant widths from its centre, within which no seam is wanted

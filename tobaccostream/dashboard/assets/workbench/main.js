@@ -1,0 +1,34 @@
+// Mounts one part of a result's page. All the parts of one result share one store.
+import { element, stylesheet } from "./dom.js";
+import { files, heading, pages } from "./heading.js";
+import { storeOf } from "./store.js";
+
+const styled = Promise.all(["../leaflet/leaflet.css", "workbench.css"].map(stylesheet));
+
+/** Ask Streamlit to draw its own view again when the result changes under it. */
+function rerun(_root, store, component) {
+  let shown = store.state?.revision;
+  return () => {
+    if (shown && store.state.revision !== shown) component.setTriggerValue("revision", store.state.revision);
+    shown = store.state?.revision;
+  };
+}
+
+/** Return what unmounts it. A part is a function that fills its root and returns what redraws it. */
+export async function mount(component) {
+  const { part, address } = component.data;
+  const store = storeOf(address);
+  const first = store.refresh();
+  const make = part === "map" ? (await import("./bench.js")).bench : { heading, pages, files, rerun }[part];
+  await styled;
+  const root = element("div", { className: `workbench ${part}` });
+  component.parentElement.append(root);
+  const draw = make(root, store, component);
+  const stop = store.watch(draw);
+  first.then(draw);
+  return () => {
+    stop();
+    draw.end?.();
+    root.remove();
+  };
+}
