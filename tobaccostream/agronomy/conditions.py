@@ -1,5 +1,6 @@
 """The conditions of each look, measured without labels, and how steadily plants were found under each."""
 
+import bisect
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ def plant_size(pixels: float) -> str:
 
 
 def _band(value: float, edges: list[int], unit: str) -> str:
-    index = int(np.searchsorted(edges, value, side="right"))
+    index = bisect.bisect(edges, value)
     if index in (0, len(edges)):
         return f"under {edges[0]}{unit}" if index == 0 else f"over {edges[-1]}{unit}"
     return f"{edges[index - 1]} to {edges[index]}{unit}"
