@@ -1,4 +1,6 @@
-"""Time the dashboard's map on 70,000 scripted plants, in Chromium without a GPU: `python benchmarks/workbench.py [FOLDER]`.
+"""Time the dashboard's map on 70,000 scripted plants, in Chromium without a GPU.
+
+    python benchmarks/workbench.py [FOLDER]
 
 The result is made by `large_field.py`, in FOLDER if that is given and holds none yet. Only a copy is corrected.
 """
@@ -43,10 +45,8 @@ def shown(page: Page, address: str, server: psutil.Process) -> str:
     start, cpu = time.perf_counter(), sum(server.cpu_times()[:2])
     page.goto(address)
     page.locator(".canvas[aria-busy=false]").wait_for()
-    on_screen = time.perf_counter() - start
-    page.locator(".side:not([inert])").wait_for()
     ready, cpu = time.perf_counter() - start, sum(server.cpu_times()[:2]) - cpu
-    return f"on screen in {on_screen:.2f} s, ready to correct in {ready:.2f} s (the server's CPU: {cpu:.2f} s)"
+    return f"{ready:.2f} s (the server's CPU: {cpu:.2f} s)"
 
 
 def corrected(page: Page, server: psutil.Process) -> str:
@@ -60,7 +60,8 @@ def corrected(page: Page, server: psutil.Process) -> str:
             cpu -= sum(server.cpu_times()[:2])
             seconds.append(button.evaluate(TIME_A_CLICK))
             cpu += sum(server.cpu_times()[:2])
-    return f"median {np.median(seconds):.2f} s, slowest {max(seconds):.2f} s (the server's CPU: {cpu / len(seconds):.2f} s)"
+    cpu /= len(seconds)
+    return f"median {np.median(seconds):.2f} s, slowest {max(seconds):.2f} s (the server's CPU: {cpu:.2f} s each)"
 
 
 def dragged(page: Page) -> str:

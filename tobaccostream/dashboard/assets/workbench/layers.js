@@ -1,6 +1,5 @@
 // The panel that turns layers on and off. It is also the map's key.
 import { element, fill, number } from "./dom.js";
-import { rowsOf } from "./finding.js";
 import { COLOURS } from "./painting.js";
 
 export const LAYERS = {
@@ -16,7 +15,9 @@ export const LAYERS = {
 /** Return each layer's signs: a colour, how many the map has, and what they mean. */
 function signsOf(state) {
   const { places } = state;
-  const ofKind = (kind) => rowsOf(state, [kind]).length;
+  const counts = state.kinds.map(() => 0);
+  for (const code of places.kind) counts[code]++;
+  const ofKind = (kind) => counts[state.kinds.indexOf(kind)];
   const flagged = (column) => column.reduce((sum, each) => sum + each, 0);
   const bare = Object.entries(state.bare_colours).map(([kind, colour]) => {
     return [colour, state.bare.filter((area) => area.kind === kind).length, kind];
