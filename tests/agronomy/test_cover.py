@@ -22,12 +22,15 @@ DEAD = SCATTERED > 0.95
 PLOT = [("plot", outline(0, 0, 22, 19.5))]
 
 
-def photographed(standing, counted, plots=(), cast=(1, 1, 1)):
+def photographed(standing, counted, plots=(), cast=(1, 1, 1), weedy=False):
     """Return the survey of a field in which the detector found only some of the plants."""
     field_map, album = map_of(XY[counted], flown=(-4, -4, 26, 24)), Album()
     for seed, to_map in enumerate(field_map.views.to_map):
         mottling = np.random.default_rng(seed).normal(0, 4, (60, 60, 3))
         image = cv2.resize(np.add((95, 115, 135), mottling).astype(np.uint8), SIZE)
+        for row in np.unique(ROW) if weedy else ():
+            ends = geometry.project(np.linalg.inv(to_map), XY[row == ROW][[0, -1]]).round().astype(int).tolist()
+            cv2.line(image, *ends, (80, 140, 120) if row % 3 == 0 else (88, 128, 127), round(0.3 * PX_PER_M))
         for centre in geometry.project(np.linalg.inv(to_map), XY[standing]).round().astype(int).tolist():
             cv2.circle(image, centre, round(0.15 * PX_PER_M), (70, 160, 110), -1)
         image = cv2.multiply(image, (*cast, 1))
@@ -51,6 +54,13 @@ def test_plants_that_the_detector_missed_are_no_gaps_and_mark_the_count(cast):
     assert len(assessment.assess(moved, survey.run, survey.gallery.moved(move)).green) == len(survey.green)
     filled = assessment.assess(survey.field_map, corrections.filling(survey, survey.green.id[0]), survey.gallery)
     assert (filled.count, len(filled.green)) == (survey.count + 1, len(survey.green) - 1)
+
+
+def test_weeds_along_the_rows_are_not_taken_for_missed_plants_nor_do_they_hide_them():
+    right = photographed(~DEAD, ~DEAD, weedy=True)
+    assert right.reliable and len(right.gaps) == pytest.approx(DEAD.sum(), abs=2)
+    short = photographed(~DEAD, SCATTERED < 0.9, weedy=True)
+    assert "the detector is missing plants" in short.summary["unreliable_because"][0]
 
 
 def test_bare_soil_is_gaps_also_at_the_end_of_a_row():

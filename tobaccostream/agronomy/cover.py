@@ -20,6 +20,7 @@ CELLS = 24  # looked at in a bare area, each a row wide, so that a crop would ha
 CELL_GRID = np.mgrid[-3:4, -3:4].reshape(2, -1).T / 7
 OVERGROWN = 0.35  # share of an area's cells that are green
 UNUSUAL = 4.5  # median deviations, which are three standard ones
+APART = 1.6  # plant widths in a step, from which their leaves are clear of the spot that is sampled midway
 ENOUGH_GAPS = 20  # to show what is usual in one
 RING = 0.7 * np.array([(np.cos(angle), np.sin(angle)) for angle in np.arange(6) * np.pi / 3])  # in plant widths
 LEAST_GREEN = 0.5  # of plants, in a picture that has colour; tobacco is at 2 to 8
@@ -45,23 +46,30 @@ def measure(layout: Layout, greenness: Greenness) -> Cover:
     beside = rows[layout.plant_spots.slot[chosen]]
     between = beside.xy @ [1, 1j] + 0.5j * beside.direction * beside.apart * (-1) ** np.arange(len(beside))
     soil_places, depth = sightings.of_gaps(field_map, np.c_[between.real, between.imag])
+    in_row = _between_plants(layout, layout.plant_spots.slot[chosen], width)
 
-    spots = plants[chosen] + soil_places[depth > 0] + layout.empties
+    spots = plants[chosen] + soil_places[depth > 0] + in_row + layout.empties
     spots_around = _about(spots, RING, spots.diameter)
     sampled = spots + spots_around + all_over
     values, around, in_cells = np.split(
         greenness(sampled.look, sampled.box), np.cumsum([len(spots), len(spots_around)])
     )
-    kind = np.repeat(["leaf", "soil", "empty"], [len(chosen), (depth > 0).sum(), len(layout.empties)])
+    kind = np.repeat(
+        ["leaf", "soil", "row", "empty"], [len(chosen), (depth > 0).sum(), len(in_row), len(layout.empties)]
+    )
     leaf, soil = values[kind == "leaf"], values[kind == "soil"]
     if not len(soil) or np.median(leaf) < np.median(soil).clip(max=0) + LEAST_GREEN:
         return Cover()
     green_from = _threshold(leaf, soil)
+    # Weeds may follow the water along the rows. An empty place is then like the row between two plants, not like soil.
+    row = values[kind == "row"]
+    if is_weedy := len(row) >= ENOUGH_GAPS and _unusual(soil) < np.median(row) < np.median(leaf) - LEAST_GREEN:
+        green_from = max(green_from, float(np.median(row) + np.median(leaf)) / 2)
     as_a_plant = max(green_from, 0.8 * np.median(leaf) + 0.2 * np.median(soil))
     is_green = values > green_from
 
     # A runt is no greener than a patch of weeds, but unlike one it stands out from the ground round it.
-    if len(layout.empties) >= ENOUGH_GAPS:
+    if len(layout.empties) >= ENOUGH_GAPS and not is_weedy:
         peaks = 3 * values - 2 * np.median(around.reshape(len(spots), -1), axis=1)
         is_green |= peaks > _unusual(peaks[kind == "empty"])
 
@@ -71,7 +79,18 @@ def measure(layout: Layout, greenness: Greenness) -> Cover:
     if np.mean(soil > as_a_plant) * (side / width) ** 2 < 0.6 * OVERGROWN:
         is_green_cell |= in_cells.max(1) > as_a_plant
     xy, judged = np.vstack([layout.empties.xy, cell_places.xy]), np.r_[is_green[kind == "empty"], is_green_cell]
-    return Cover(xy, judged, float(is_green[kind == "soil"].mean()), float(is_green[kind == "leaf"].mean()))
+    by_chance = is_green[kind == ("row" if is_weedy else "soil")].mean()
+    return Cover(xy, judged, float(by_chance), float(is_green[kind == "leaf"].mean()))
+
+
+def _between_plants(layout: Layout, slots: np.ndarray, width: float) -> Places:
+    """Return the ground midway from these places of the rows to the next, where both hold plants that stand apart."""
+    rows = layout.crop.rows
+    slots = slots[slots < len(rows) - 1]
+    is_pair = (rows.row[slots] == rows.row[slots + 1]) & ~rows.empty[slots + 1]
+    slots = slots[is_pair & (rows.step[slots] > APART * width)]
+    places, depth = sightings.of_gaps(layout.field_map, (rows.xy[slots] + rows.xy[slots + 1]) / 2)
+    return places[depth > 0]
 
 
 def _about(places: Places, offsets: np.ndarray, unit: np.ndarray | float) -> Places:
