@@ -65,6 +65,14 @@ def counted(tmp_path_factory):
     return tobaccostream.count(SAMPLE, folder), folder
 
 
+@pytest.fixture(scope="session")
+def blind(tmp_path_factory):
+    """The checked survey of a video that the model is blind to, and that video, with the result beside it."""
+    from tests import lessons
+
+    return lessons.blind(tmp_path_factory.mktemp("negative"))
+
+
 @pytest.fixture(autouse=True)
 def in_scratch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -16,8 +16,9 @@ from tobaccostream.options import Options, PathLike
 if TYPE_CHECKING:
     from tobaccostream.pipeline.footage import Source
     from tobaccostream.records import Survey, Update
+    from tobaccostream.training.teaching.lesson import Lesson
 
-__all__ = ["InputError", "audit", "count", "remap", "reopen", "stream"]
+__all__ = ["InputError", "audit", "count", "remap", "reopen", "stream", "teach"]
 
 
 def stream(source: Source, out: PathLike | None = None, **options: Any) -> Generator[Update, None, None]:
@@ -73,3 +74,13 @@ def audit(
     from tobaccostream.pipeline import auditing
 
     return auditing.audit(folder, footage, seed, more)
+
+
+def teach(folder: PathLike, out: PathLike | None = None, **options: Any) -> Lesson:
+    """Teach a model from a result's checked cells and corrections. Count with it by `model=lesson.model`.
+
+    `options` are `model`, `footage`, `device`, `steps`, `minutes`, `rate` and `seed`, as for `tobaccostream train`.
+    """
+    from tobaccostream.training.teaching import lesson
+
+    return lesson.teach(folder, out, **options)

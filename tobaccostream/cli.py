@@ -23,7 +23,7 @@ COMMANDS = {
     "remap": "map a stored result again, without decoding",
     "audit": "check random cells of a result, for a 95% interval",
     "telemetry": "print a DJI .SRT, video or photo's positions as CSV",
-    "train": "train a model on labelled pictures",
+    "train": "teach a model from a checked result, or from labelled pictures",
     "evaluate": "score a model on labelled pictures",
     "explain": "draw where a model looks in a picture (Grad-CAM)",
     "export": "write a model as ONNX, or a result as a YOLO dataset",
@@ -148,18 +148,19 @@ def parser_for(command: str) -> argparse.ArgumentParser:
     elif command == "telemetry":
         add("file")
     elif command == "train":
-        add("data", help="a dataset YAML, or a folder of pictures with YOLO, Pascal VOC or COCO labels")
+        add("data", help="a result folder, a dataset YAML, or a folder of pictures with YOLO, VOC or COCO labels")
         add("--out", metavar="DIR", help="where to write (default: a new folder)")
         add(
             "--arch",
             help="train this from scratch, such as rosette, yolo11n+eefs+mski+glsa+awff or an Ultralytics YAML",
         )
-        add("--minutes", type=float, default=10, help="the time budget (default: 10)")
+        add("--minutes", type=float, help="the time budget (default: 10 for a dataset, some seconds for a result)")
         add("--steps", type=int, help="a budget in batches of 16 crops, in place of minutes")
         add("--rate", type=float, help="the learning rate (default: 0.003 from scratch, 0.0006 to fine-tune)")
         add("--seed", type=int, default=0)
         add("--classes", metavar="CLASS", nargs="+", help="the names or numbers that are tobacco, or all")
         add("--resume", action="store_true", help="go on with the stopped training in --out")
+        add("--footage", metavar="PATH", nargs="+", help="where the result's footage is now, if it has moved")
         _model_arguments(parser)
     elif command == "evaluate":
         add("data", help="a dataset YAML, or a folder of pictures and labels")

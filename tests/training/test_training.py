@@ -89,7 +89,7 @@ def test_each_label_format_gives_the_same_boxes(pictures, form):
     [
         ("labels/2.txt", "0 120 80 30 30", "outside the picture"),
         ("labels/2.txt", "1 0.5 0.5 0.1 0.1", "the class is 1"),
-        ("labels/2.txt", "0 0.5 0.5", "four numbers"),
+        ("labels/2.txt", "0 0.5 0.5 0.1", "four numbers"),
         ("labels/2.txt", "0 0,5 0,5 0,1 0,1", "0,5"),
         ("images/2.png", "no picture", "not a picture"),
     ],
@@ -118,6 +118,16 @@ def test_classes_are_picked_or_merged_by_name(pictures, form):
     for picked, cause in ((None, "--classes"), (["T", "wed"], "no class 'wed'")):
         with pytest.raises(InputError, match=cause):
             datasets.for_scoring(data, picked)
+
+
+@pytest.mark.parametrize("form", ["yolo", "voc", "coco"])
+def test_points_get_boxes_of_their_plants_size(pictures, form):
+    points = [Labelled(each.image, np.tile(boxes.centres(each.boxes).round(), 2), each.name) for each in pictures]
+    data = saved(points, form)
+    for label in data.glob("labels/*.txt"):
+        label.write_text(label.read_text().replace(" 0.000000 0.000000", ""))
+    for read, true in zip(datasets.for_scoring(data), pictures, strict=True):
+        assert np.mean(boxes.iou(read.boxes, true.boxes).diagonal() > 0.5) > 0.85
 
 
 def test_a_training_that_makes_the_model_worse_keeps_the_old_one(pictures, counted, capsys):

@@ -7,9 +7,9 @@ REWORDED = {
     "check with `tobaccostream audit`": f"check it under {CHECK_AND_TEACH}",
     "written by `tobaccostream train`": "that tobaccostream trained",
     "`tobaccostream export` writes it again": "Teach the model again, or choose another",
-    "Run `tobaccostream export` on it, correct the boxes, and give that folder": (
-        f"To see how the model did on it, open it and use {CHECK_AND_TEACH}"
-    ),
+    "`tobaccostream audit` scores a result": f"To see how the model did on it, open it and use {CHECK_AND_TEACH}",
+    "Check more with `tobaccostream audit`": "Check more cells",
+    "Give it with --model": "Put that model's folder beside the result",
     "with `tobaccostream batch FOLDER`": "by giving their folder under “File or folder”",
     "use `tobaccostream batch`, or a boundary": "count the folder again and choose a batch, or give a boundary",
     "add --listen": "choose “Drone pushes to me”",

@@ -13,6 +13,7 @@ from tobaccostream.networks.base import Network
 
 STRIDE = 4
 TYPICAL_PX = 24
+PLANTS_A_CROP = 12  # about, in drawn scenes
 
 
 def _conv(inputs: int, outputs: int, stride: int = 1, kernel: int = 3) -> nn.Sequential:
@@ -54,8 +55,11 @@ class Rosette(Network):
         peaks = logits >= functional.max_pool2d(logits, 3, 1, 1)
         return torch.cat([boxes, logits.sigmoid() * peaks], 1).flatten(2)
 
-    def loss(self, images: Tensor, boxes: list[Tensor]) -> Tensor:
-        """Teach confidence to fall off around each centre, and the cells near a centre to draw its box."""
+    def loss(self, images: Tensor, boxes: list[Tensor], known: Tensor | None = None) -> Tensor:
+        """Teach confidence to fall off around each centre, and the cells near a centre to draw its box.
+
+        `known` is true at each pixel that the boxes answer for. Elsewhere nothing is taught, neither plant nor ground.
+        """
         found, logits = self._maps(images)
         with torch.autocast(images.device.type, enabled=False):
             heat, wanted = (torch.stack(part) for part in zip(*(_targets(each, logits) for each in boxes)))
@@ -65,9 +69,21 @@ class Rosette(Network):
             centre = functional.binary_cross_entropy_with_logits(logits, heat, reduction="none") * hardness
 
             near = heat > 0.2
-            got, wanted = found.permute(0, 2, 3, 1)[near], wanted[near]
-            error = ((got[:, :2] - wanted[:, :2]) / wanted[:, 2:]).abs() * 2 + (got[:, 2:] / wanted[:, 2:]).log().abs()
-            return centre.sum() / plants + (error.sum(1) * heat[near]).sum() / heat[near].sum().clamp(min=1)
+            if known is not None:
+                known = known[:, STRIDE // 2 :: STRIDE, STRIDE // 2 :: STRIDE]
+                centre, near = centre * known, near & known
+            return centre.sum() / plants + _box_error(found, wanted.permute(0, 3, 1, 2), heat * near)
+
+    def departure(self, images: Tensor, old: "Rosette") -> Tensor:
+        """Return the same loss, with another network's answers as the truth."""
+        (found, logits), (wanted, old_logits) = self._maps(images), old._maps(images)
+        with torch.autocast(images.device.type, enabled=False):
+            heat = old_logits.sigmoid()
+            hardness = (logits.sigmoid() - heat).abs()
+            centre = functional.binary_cross_entropy_with_logits(logits, heat, reduction="none") * hardness.square()
+            return centre.sum() / (PLANTS_A_CROP * len(images)) + _box_error(
+                found, wanted, heat[:, 0] * (heat[:, 0] > 0.2)
+            )
 
     def fold(self) -> Network:
         for block in list(self.eval().modules()):
@@ -78,6 +94,13 @@ class Rosette(Network):
 
     def explained_layer(self) -> nn.Module:
         return self.mix
+
+
+def _box_error(found: Tensor, wanted: Tensor, weight: Tensor) -> Tensor:
+    near = weight > 0
+    got, wanted = found.permute(0, 2, 3, 1)[near], wanted.permute(0, 2, 3, 1)[near]
+    error = ((got[:, :2] - wanted[:, :2]) / wanted[:, 2:]).abs() * 2 + (got[:, 2:] / wanted[:, 2:]).log().abs()
+    return (error.sum(1) * weight[near]).sum() / weight[near].sum().clamp(min=1)
 
 
 def _targets(boxes: Tensor, like: Tensor) -> tuple[Tensor, Tensor]:

@@ -3,7 +3,7 @@
 import codecs
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +17,21 @@ from tobaccostream.agronomy.audit.drawing import Drawn
 from tobaccostream.agronomy.audit.framing import Framed
 from tobaccostream.errors import InputError
 from tobaccostream.mapping import earth
-from tobaccostream.outputs import wording
+from tobaccostream.outputs import tables, wording
 from tobaccostream.records import FieldMap
 from tobaccostream.records.listed import numbers
+from tobaccostream.support.storage import replacing
 
 FOLDER, NAME = "audit", "cells.csv"
-COLUMNS = ("cell", "source", "frame", "outline_px", "lat", "lon", "counted", "checked", "picture", "plot", "where")
+COLUMNS = (
+    *("cell", "source", "frame", "outline_px", "lat", "lon", "counted", "checked", "picture", "plot", "where"),
+    "centres",
+)
 WHOLE_NUMBER = re.compile(r"([0-9]{1,4})([.,]0*)?")
+NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?")
+BETWEEN_NUMBERS = re.compile(r"[\s,;/|()\[\]]*")
 PICTURE_PX = 360
+SLACK_PX = 20  # by which a centre may be outside its outline
 CONTEXT = 1.7  # a picture's side, in lengths of its cell
 OUTSIDE = 0.55  # brightness of the ground round the cell
 LINE = (0, 230, 255)
@@ -86,10 +93,40 @@ def read(path: Path) -> dict[int, dict[str, Any]]:
         for column in ("counted", "checked"):
             said = given.get(column)
             given[column] = _whole(said, f"In {path}, `{column}` of cell {cell} is") if said else None
+        if listed := len(centres(given.get("centres"), f"In {path}, `centres` of cell {cell}")):
+            if given["checked"] not in (None, listed):
+                raise InputError(
+                    f"In {path}, cell {cell} has {given['checked']} under `checked`, but {listed} centres."
+                )
+            given["checked"] = listed
         if cell in rows:
             raise InputError(f"{path} lists cell {cell} twice.")
         rows[cell] = given
     return rows
+
+
+def as_csv(rows: list[dict[str, Any]]) -> bytes:
+    """Return the sheet, with any columns that the user has added."""
+    return tables.records_as_csv(rows, _header(rows))
+
+
+def _header(rows: list[dict[str, Any]]) -> list[str]:
+    return list(dict.fromkeys([*COLUMNS, *(key for row in rows for key in row if key)]))
+
+
+def answer(path: Path, answers: Mapping[int, np.ndarray | int]) -> None:
+    """Put in the sheet, for some cells, their plants' centres in their pictures, or only how many there are."""
+    rows = read(path)
+    if lacking := answers.keys() - rows.keys():
+        raise InputError(f"{path} has no cell {min(lacking)}.")
+    for cell, said in answers.items():
+        if isinstance(said, int):
+            rows[cell] |= {"checked": said, "centres": ""}
+        else:
+            rows[cell] |= {"checked": len(said), "centres": as_centres(said)}
+    header = _header(list(rows.values()))
+    with replacing(path) as partial:  # the other columns go back as they were read: -8.1 is a latitude, not a formula
+        partial.write_bytes(tables.as_csv(header, ([row.get(key) for key in header] for row in rows.values())))
 
 
 def _whole(text: str, what: str) -> int:
@@ -98,11 +135,31 @@ def _whole(text: str, what: str) -> int:
     return int(number[1])
 
 
-def picture(image: np.ndarray, outline: shapely.Geometry, number: int) -> np.ndarray:
-    """Return the cell, outlined on dimmed ground. What was counted is not drawn, so as not to lead the checker."""
+def centres(text: str | None, what: str = "A list of centres") -> np.ndarray:
+    """Read "x y; x y": the plants' centres, in the pixels of the cell's picture."""
+    values = np.array(NUMBER.findall(text or ""), float)
+    if len(values) % 2 or (values > PICTURE_PX).any() or not BETWEEN_NUMBERS.fullmatch(NUMBER.sub("", text or "")):
+        raise InputError(
+            f"{what} is {str(text)[:30]!r}. Give each plant's x and y in the cell's picture, from 0 to {PICTURE_PX},"
+            " as in 150 120; 190 230."
+        )
+    return values.reshape(-1, 2)
+
+
+def as_centres(points: np.ndarray) -> str:
+    return "; ".join(f"{x:.0f} {y:.0f}" for x, y in points.clip(0, PICTURE_PX))
+
+
+def to_picture(outline: shapely.Geometry) -> np.ndarray:
+    """Return the transform from a look's pixels to those of the cell's picture."""
     bounds = np.reshape(outline.bounds, (2, 2))
     zoom = PICTURE_PX / (CONTEXT * np.ptp(bounds, axis=0).max())
-    view = geometry.similarity(zoom, 0, PICTURE_PX / 2 - zoom * bounds.mean(0))
+    return geometry.similarity(zoom, 0, PICTURE_PX / 2 - zoom * bounds.mean(0))
+
+
+def picture(image: np.ndarray, outline: shapely.Geometry, number: int) -> np.ndarray:
+    """Return the cell, outlined on dimmed ground. What was counted is not drawn, so as not to lead the checker."""
+    view = to_picture(outline)
     by_centres = geometry.similarity(shift=(-0.5, -0.5)) @ view @ geometry.similarity(shift=(0.5, 0.5))
     shown = cv2.warpAffine(image, by_centres[:2], (PICTURE_PX,) * 2, flags=cv2.INTER_CUBIC)
     rings = [

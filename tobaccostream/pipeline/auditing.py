@@ -1,22 +1,26 @@
 """Audit a stored result: draw cells into its `audit` folder, and turn the checked ones into an estimate."""
 
 import logging
+import zlib
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from itertools import takewhile
+from itertools import takewhile, zip_longest
 from pathlib import Path
 from typing import Any
+
+import shapely
 
 from tobaccostream.agronomy import trust
 from tobaccostream.agronomy.assessment import assess
 from tobaccostream.agronomy.audit import cells, drawing, estimating
 from tobaccostream.agronomy.audit.drawing import Drawn
 from tobaccostream.agronomy.audit.framing import Framer
+from tobaccostream.detection import catalogue
 from tobaccostream.errors import InputError
 from tobaccostream.options import PathLike
-from tobaccostream.outputs import audit_sheet, tables
+from tobaccostream.outputs import audit_sheet
 from tobaccostream.outputs.album import jpeg
-from tobaccostream.pipeline import revisiting, stored
+from tobaccostream.pipeline import checking, restating, revisiting, stored
 from tobaccostream.records import Survey
 from tobaccostream.support.storage import replacing, typed_path
 
@@ -25,13 +29,38 @@ Rows = dict[int, dict[str, Any]]  # of the sheet, by cell
 
 
 def audit(
-    path: PathLike, footage: PathLike | Sequence[PathLike] | None = None, seed: int | None = None, more: bool = False
+    path: PathLike,
+    footage: PathLike | Sequence[PathLike] | None = None,
+    seed: int | None = None,
+    more: bool = False,
+    shown: bool = False,
 ) -> Survey:
     """`Run.audit` keeps the draw, the checks and the figures, so that the result reopens without the sheet."""
     result = typed_path(path)
-    survey, sheet = stored.reopen(result), result / audit_sheet.FOLDER / audit_sheet.NAME
-    record = survey.run.audit
-    kept = {number: {"checked": true} for number, true in enumerate(record.get("checked", ()), 1)}
+    survey = stored.reopen(result)
+    record = updated(survey, result, footage, seed, more, shown)
+    return stored.correct(result, survey, replace(survey.run, audit=record))
+
+
+def sheet_of(result: Path) -> Path:
+    return result / audit_sheet.FOLDER / audit_sheet.NAME
+
+
+def updated(
+    survey: Survey,
+    result: Path,
+    footage: PathLike | Sequence[PathLike] | None = None,
+    seed: int | None = None,
+    more: bool = False,
+    shown: bool = False,
+) -> dict[str, Any]:
+    """Return the audit's record as its sheet now stands, drawing cells if need be.
+
+    With `shown`, it holds what `checking.cells` needs, which for an older result means drawing the same cells again.
+    """
+    record, sheet = survey.run.audit, sheet_of(result)
+    said = zip_longest(record.get("checked", ()), record.get("centres", ()))
+    kept = {number: {"checked": true, "centres": centres} for number, (true, centres) in enumerate(said, 1)}
     rows = audit_sheet.read(sheet) if sheet.exists() else kept
     if seed is not None and seed < 0:
         raise InputError("The seed is a whole number, from 0 up.")
@@ -42,12 +71,22 @@ def audit(
                 " that. Add to it with --more, or count again to audit afresh."
             )
         record, rows = {}, {}
-    if not record or more or not sheet.exists():
-        record = record or {"seed": seed or 0, "rounds": 0, "corrections": survey.run.corrections, "cells": []}
+    if not record or more or not sheet.exists() or (shown and "views" not in record):
+        record = record or _new_record(survey, seed or 0)
         record = record | {"rounds": record["rounds"] + (more or not record["rounds"])}
         record = _draw(survey, record, rows, sheet, revisiting.locate(survey.run, result, footage))
     record = record | _findings(survey, record, rows, sheet)
-    return stored.correct(result, survey, replace(survey.run, audit=record))
+    if "views" in record:
+        checking.cells(record)
+    return record
+
+
+def _new_record(survey: Survey, seed: int) -> dict[str, Any]:
+    record = {"seed": seed, "rounds": 0, "corrections": survey.run.corrections, "cells": []}
+    if survey.run.model.get("name") in catalogue.shipped():
+        return record
+    # The same seed on the same field would draw the very cells that taught this model, and flatter it.
+    return record | {"salt": zlib.crc32(survey.field_map.plants.confidence.tobytes())}
 
 
 def _draw(
@@ -55,9 +94,13 @@ def _draw(
 ) -> dict[str, Any]:
     """Write the pictures and the sheet, with all that it already held, and return the record of the draw."""
     # Later corrections do not change the cells, as the estimate is of the field and not of the count.
-    survey = assess(survey.field_map, replace(survey.run, corrections=record["corrections"]), survey.gallery)
+    then = restating.as_audited(survey) if record["cells"] else survey
+    survey = assess(then.field_map, replace(then.run, corrections=record["corrections"]), then.gallery)
     divided = cells.divide(survey)
-    drawn, framed = drawing.draw(divided, Framer(survey.field_map, divided), record["seed"], record["rounds"])
+    framer, seed = Framer(survey.field_map, divided), record["seed"]
+    drawn, framed = drawing.draw(
+        divided, framer, [seed, record["salt"]] if "salt" in record else seed, record["rounds"]
+    )
     if not drawn:
         raise InputError("This result shows no ground that could be checked.")
     if [each.counted for each in drawn[: len(record["cells"])]] != [each["counted"] for each in record["cells"]]:
@@ -72,8 +115,7 @@ def _draw(
         for row, shown in zip(listed, framed):
             if shown.look == look:
                 files[row["picture"]] = jpeg(audit_sheet.picture(image, shown.outline, row["cell"]))
-    header = dict.fromkeys([*audit_sheet.COLUMNS, *(key for row in listed for key in row)])
-    files[sheet.name] = tables.records_as_csv(listed, list(header))
+    files[sheet.name] = audit_sheet.as_csv(listed)
     sheet.parent.mkdir(exist_ok=True)
     for name, data in files.items():
         with replacing(sheet.with_name(name)) as partial:
@@ -83,7 +125,15 @@ def _draw(
             stale.unlink()
 
     counts = {plot["name"]: plot["count"] for plot in survey.summary["plots"]}
-    return record | {"cells": list(map(asdict, drawn)), "count": survey.count, "plot_counts": counts}
+    views = [
+        {
+            "look": each.look,
+            "outline": shapely.to_wkt(each.outline, 2),
+            "counted": framer.plants(each).round(2).tolist(),
+        }
+        for each in framed
+    ]
+    return record | {"cells": list(map(asdict, drawn)), "views": views, "count": survey.count, "plot_counts": counts}
 
 
 def _require_same_draw(rows: Rows, drawn: list[Drawn], sheet: Path) -> None:
@@ -98,6 +148,7 @@ def _findings(survey: Survey, record: dict[str, Any], rows: Rows, sheet: Path) -
     drawn = [Drawn(**each) for each in record["cells"]]
     _require_same_draw(rows, drawn, sheet)
     given: list[Any] = [rows.get(number, {}).get("checked") for number in range(1, len(drawn) + 1)]
+    said = {"checked": given, "centres": [rows.get(number, {}).get("centres") for number in range(1, len(drawn) + 1)]}
     checked = list(takewhile(lambda true: true is not None, given))
     if waiting := sum(true is not None for true in given[len(checked) :]):
         log.warning(
@@ -105,10 +156,10 @@ def _findings(survey: Survey, record: dict[str, Any], rows: Rows, sheet: Path) -
             *(len(checked) + 1, waiting),
         )
     if not checked:
-        return {"checked": given, "figures": None, "plots": {}}
+        return said | {"figures": None, "plots": {}}
     whole = estimating.figures(drawn, checked, record["count"]) | {"cells_drawn": len(drawn), "seed": record["seed"]}
     if trust.stretches(survey.field_map) > 1 and not survey.field_map.views.placed.all():
         # Such stretches lie side by side on the map, so no cell shows what they share.
         whole["low"] = max(whole["low"] - survey.field_map.possible_doubles, 0)
     plots = {name: estimating.figures(drawn, checked, count, name) for name, count in record["plot_counts"].items()}
-    return {"checked": given, "figures": whole, "plots": plots}
+    return said | {"figures": whole, "plots": plots}

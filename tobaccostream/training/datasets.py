@@ -92,9 +92,7 @@ def _describe(data: Path) -> tuple[Path, dict[str, Any]]:
     if not data.exists():
         raise InputError(f"{data} does not exist.")
     if (data / archive.NAME).exists():
-        raise InputError(
-            f"{data} is a result. Run `tobaccostream export` on it, correct the boxes, and give that folder."
-        )
+        raise InputError(f"{data} is a result, not labelled pictures. `tobaccostream audit` scores a result.")
     if data.is_dir():
         return _describe(data / "data.yaml") if (data / "data.yaml").exists() else (data, {"train": ".", "val": "."})
     try:

@@ -4,7 +4,6 @@ import copy
 import json
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -13,17 +12,15 @@ import torch
 
 from tobaccostream.networks.base import Network
 from tobaccostream.support.storage import replacing
+from tobaccostream.training.budget import Budget
 from tobaccostream.training.labelled import Labelled
 
 BATCH = 16
 
 
-@dataclass(frozen=True)
-class Budget:
-    """Training ends at `steps` if given, which repeats exactly, and otherwise after `minutes`."""
-
-    steps: int | None
-    minutes: float
+def has_bfloat16(device: str) -> bool:
+    """Without hardware for it, bfloat16 is emulated and slower than float32."""
+    return torch.cuda.is_bf16_supported(False) if device != "cpu" else torch.cpu._is_avx512_bf16_supported()
 
 
 class Fitter:
@@ -42,14 +39,11 @@ class Fitter:
             torch.optim.Muon(self.matrices, rate, weight_decay=0.03, ns_steps=4, adjust_lr_fn="match_rms_adamw"),
             torch.optim.AdamW(rest, rate, weight_decay=0, fused=True),
         ]
-        # Without hardware for it, bfloat16 is emulated and slower than float32.
-        self.bfloat16 = (
-            torch.cuda.is_bf16_supported(False) if device != "cpu" else torch.cpu._is_avx512_bf16_supported()
-        )
+        self.bfloat16 = has_bfloat16(device)
 
     @property
     def progress(self) -> float:
-        return self.step / self.budget.steps if self.budget.steps else self.seconds / 60 / self.budget.minutes
+        return self.budget.spent(self.step, self.seconds)
 
     def run(self, batches: Iterator[list[Labelled]]) -> Iterator[float]:
         """Take steps until the budget is spent, yielding each one's loss."""

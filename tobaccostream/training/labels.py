@@ -1,5 +1,7 @@
 """Read a folder of pictures with YOLO text, Pascal VOC or COCO labels, naming any file that is broken."""
 
+import logging
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -11,9 +13,11 @@ from supervision.dataset.formats.yolo import yolo_annotations_to_detections
 from tobaccostream.errors import InputError
 from tobaccostream.geometry import boxes
 from tobaccostream.sources.photos import is_photo, read_pixels
+from tobaccostream.training import extents
 from tobaccostream.training.classes import HINT, Classes
 from tobaccostream.training.labelled import Labelled
 
+log = logging.getLogger(__name__)
 LABEL_FOLDERS = ("labels", "Annotations", "annotations")
 IMAGE_FOLDERS = {"images", "JPEGImages"}
 SLACK = 0.02  # labelling tools let a box slip this far over the edge
@@ -40,6 +44,28 @@ def read_folder(folder: Path, classes: Classes | None = None) -> list[Labelled]:
         parts = [part for part in path.relative_to(folder).parts[:-1] if part not in IMAGE_FOLDERS]
         tags = {"folder": "/".join(parts)} if parts else {}
         pictures.append(Labelled(image, boxes.clip(found, size), str(path), tags, bool(label) or path.name in coco))
+    if points := sum(int(_are_points(picture.boxes).sum()) for picture in pictures):
+        log.warning("%s labels in %s are points. Their boxes are judged from the leaves.", f"{points:,}", folder)
+    return _with_points_boxed(pictures) if points else pictures
+
+
+def _are_points(found: np.ndarray) -> np.ndarray:
+    """Tools that have only boxes write a point as one of no size, or of one pixel."""
+    return abs(boxes.sides(found)).max(1) <= 1
+
+
+def _with_points_boxed(pictures: list[Labelled]) -> list[Labelled]:
+    """A picture with enough plants shows their size by itself, and may be at any scale. The rest share theirs."""
+    sparse = [number for number, picture in enumerate(pictures) if len(picture.boxes) < extents.LEAST_KNOWN]
+    groups = [[number] for number, picture in enumerate(pictures) if len(picture.boxes) >= extents.LEAST_KNOWN]
+    pictures = list(pictures)
+    for group in filter(None, [*groups, sparse]):
+        marked = []
+        for picture in (pictures[number] for number in group):
+            sides = np.where(_are_points(picture.boxes)[:, None], np.nan, boxes.sides(picture.boxes))
+            marked.append((picture.image, boxes.centres(picture.boxes), sides))
+        for number, found in zip(group, extents.boxed(marked, np.ones(len(group)))[0]):
+            pictures[number] = replace(pictures[number], boxes=boxes.clip(found, pictures[number].size))
     return pictures
 
 
@@ -62,11 +88,12 @@ def _read(label: Path, size: tuple[int, int], names: list[str], classes: Classes
         return _kept(found, names, classes)
     lines = [line for line in label.read_text(encoding="utf-8-sig").splitlines() if line.strip()]
     for line in lines:
-        if len(line.split()) < 5:
-            raise ValueError(f"{line[:60]!r} is not a class followed by four numbers with spaces between.")
+        if len(line.split()) in (1, 2, 4):
+            raise ValueError(f"{line[:60]!r} is not a class and then two or four numbers, with spaces between.")
         if float(line.split()[0]) != 0 and not classes.picked:
             raise ValueError(f"the class is {line.split()[0]}, but tobacco must be the only class, number 0. {HINT}")
     lines = [line for line in lines if classes.keeps(f"{float(line.split()[0]):g}")]
+    lines = [f"{line} 0 0" if len(line.split()) == 3 else line for line in lines]  # a point is a box of no size
     return yolo_annotations_to_detections(lines, size, with_masks=False).xyxy
 
 
@@ -94,5 +121,5 @@ def _check(found: np.ndarray, size: tuple[int, int]) -> None:
     share = found / np.tile(size, 2)
     if not ((share > -SLACK) & (share < 1 + SLACK)).all():
         raise ValueError("a box lies outside the picture. YOLO text gives shares of the picture's size, from 0 to 1.")
-    if (boxes.sides(found) <= 0).any():
+    if (boxes.sides(found[~_are_points(found)]) <= 0).any():
         raise ValueError("a box has no width or no height.")

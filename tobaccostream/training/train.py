@@ -17,14 +17,16 @@ from tobaccostream.networks import weights
 from tobaccostream.support.storage import replacing, require_empty
 from tobaccostream.training import datasets, evaluation, plots
 from tobaccostream.training.batches import batches
-from tobaccostream.training.fitting import BATCH, Budget, Fitter
+from tobaccostream.training.budget import Budget
+from tobaccostream.training.fitting import BATCH, Fitter
+from tobaccostream.training.shelf import MODEL
 
 log = logging.getLogger(__name__)
 RATE, FINE_TUNING_RATE = 3e-3, 6e-4
 REPORTS = 8  # times that the model is saved and scored on the held-out pictures
 CHECKPOINT_S = 60
 LEAST_JUDGED = 30  # held-out labels; on fewer, which of two models is the better is luck
-CHECKPOINT, RECORD, MODEL = "checkpoint.safetensors", "training.json", "model.safetensors"
+CHECKPOINT, RECORD = "checkpoint.safetensors", "training.json"
 
 
 @dataclass(frozen=True)
@@ -52,8 +54,7 @@ def train(
         require_empty(folder, "Give another folder, or --resume.")
     if recipe.architecture and recipe.model:
         raise InputError("Give --arch to train from scratch or --model to fine-tune, not both.")
-    if not 0 < recipe.minutes < np.inf or (recipe.steps is not None and recipe.steps < 1):
-        raise InputError("The budget must be above zero.")
+    budget = Budget(recipe.steps, recipe.minutes)
     torch.manual_seed(recipe.seed)
     network = (
         weights.build(recipe.architecture) if recipe.architecture else weights.load(catalogue.locate(recipe.model))
@@ -63,7 +64,7 @@ def train(
     say(f"Training on {datasets.tally(pictures)}, and holding out {datasets.tally(dataset.held_out)}")
     fitter = Fitter(
         network,
-        Budget(recipe.steps, recipe.minutes),
+        budget,
         recipe.rate or (RATE if recipe.architecture else FINE_TUNING_RATE),
         device,
     )

@@ -26,7 +26,7 @@ class Drawn:
     with_edge: float = 1  # the plot's plants over those that can be checked; the rest are at the edge of every picture
 
 
-def draw(cells: Cells, frame: Framer, seed: int, rounds: int = 1) -> tuple[list[Drawn], list[Framed]]:
+def draw(cells: Cells, frame: Framer, seed: int | list[int], rounds: int = 1) -> tuple[list[Drawn], list[Framed]]:
     """Each further round goes on from where the last ended."""
     priority = cells.weight / (1 - np.random.default_rng(seed).random(len(cells.weight)))
     allowed = rounds * np.array([AUDIT.places, AUDIT.cells, AUDIT.open_cells])

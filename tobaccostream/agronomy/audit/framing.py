@@ -7,11 +7,11 @@ import shapely
 
 from tobaccostream import geometry
 from tobaccostream.agronomy.audit.cells import Cells
+from tobaccostream.agronomy.audit.guides import Guides
 from tobaccostream.agronomy.audit.settings import AUDIT
 from tobaccostream.geometry import boxes
 from tobaccostream.records import FieldMap
 
-GUIDES = 3  # plants near a cell, whose boxes show how hill and lens have moved it from where the map has it
 GUIDE_REACH = 4  # cell widths
 CLEAR = 0.5  # cell widths inside a picture, beyond which only sharpness matters
 
@@ -27,11 +27,9 @@ class Framed:
 
 class Framer:
     def __init__(self, field_map: FieldMap, cells: Cells) -> None:
-        self._cells, self._from_map = cells, np.linalg.inv(field_map.views.to_map)
+        self._cells, self._guides = cells, Guides(field_map, GUIDE_REACH * cells.side)
         self._windows = np.array([shot.window_px for shot in field_map.shots])
         self._plant_width = float(np.median(cells.places.diameter)) if len(cells.places) else cells.side / 4
-        self._guide_look, self._guide_px, self._guide_xy = _sightings(field_map)
-        self._has_plants = np.isin(np.arange(len(field_map.shots)), self._guide_look)
         self._framed: dict[int, Framed | None] = {}
 
     def __call__(self, cell: int) -> Framed | None:
@@ -40,10 +38,14 @@ class Framer:
             self._framed[cell] = self._frame(np.flatnonzero(self._cells.cell == cell))
         return self._framed[cell]
 
+    def plants(self, framed: Framed) -> np.ndarray:
+        """Return the boxes of a cell's counted plants, in its look."""
+        return self._guides.boxes(framed.look, self._cells.places[framed.sites[framed.sites < self._cells.plants]])
+
     def _frame(self, sites: np.ndarray) -> Framed | None:
         middle = self._cells.xy[sites].mean(0)
         look, px_per_unit = self._best_look(middle)
-        to_pixels = geometry.similarity(shift=self._shift(look, middle)) @ self._from_map[look]
+        to_pixels = self._guides.to_pixels(look, middle)
         inset = AUDIT.edge * self._plant_width * px_per_unit
         shown = shapely.box(*self._windows[look]).buffer(-inset)
         # A plant on that line is left out with all its ground, so that the line never cuts one that was counted.
@@ -58,35 +60,14 @@ class Framer:
     def _best_look(self, xy: np.ndarray) -> tuple[int, float]:
         """The choice ignores which look counted a plant, or ground that was counted twice would pass twice."""
         probes = np.c_[xy + self._cells.side * np.array([(0, 0), (1, 0), (0, 1)]), np.ones(3)]
-        lifted = self._from_map @ probes.T
+        lifted = self._guides.from_map @ probes.T
         centre, east, south = np.moveaxis(lifted[:, :2] / lifted[:, 2:].clip(1e-9), 2, 0)
         side_px = np.sqrt(abs(np.linalg.det(np.stack([east - centre, south - centre], 1)))).clip(1e-9)
         depth = np.minimum(centre - self._windows[:, :2], self._windows[:, 2:] - centre).min(1)
         is_clear = depth > (1 + CLEAR) * side_px
         if is_clear.any():
             centrality = depth / boxes.sides(self._windows).min(1)
-            look = int((is_clear * side_px * (1 + centrality) * (1 + self._has_plants)).argmax())
+            look = int((is_clear * side_px * (1 + centrality) * (1 + self._guides.has_plants)).argmax())
         else:
             look = int((depth / side_px).argmax())
         return look, float(side_px[look]) / self._cells.side
-
-    def _shift(self, look: int, xy: np.ndarray) -> np.ndarray:
-        own = np.flatnonzero(self._guide_look == look)
-        distance = np.linalg.norm(self._guide_xy[own] - xy, axis=1)
-        nearest = np.argsort(distance)[:GUIDES]
-        guides = own[nearest[distance[nearest] < GUIDE_REACH * self._cells.side]]
-        if not len(guides):
-            return np.zeros(2)
-        return np.median(self._guide_px[guides] - geometry.project(self._from_map[look], self._guide_xy[guides]), 0)
-
-
-def _sightings(field_map: FieldMap) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return each sighting of a counted plant: its look, its pixel there, and the plant's place on the map."""
-    plants, evidence = field_map.plants, field_map.evidence
-    if evidence is None:
-        return plants.look, boxes.centres(plants.box), plants.xy
-    is_counted = np.isin(evidence.ids, plants.id)
-    look = evidence.look_of
-    found = np.vstack([each.found.boxes for each in evidence.looks])
-    plant = np.searchsorted(plants.id, evidence.ids[is_counted])
-    return look[is_counted], boxes.centres(found[is_counted]), plants.xy[plant]
