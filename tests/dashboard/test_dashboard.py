@@ -112,10 +112,7 @@ def test_a_season_is_a_choice_or_a_batch_that_goes_on_after_a_restart(tab, dashb
     page.get_by_role("button", name="Count this one").first.click()
     assert summary_in(ended(page))["sources"] == ["a.mp4"]
 
-    page.get_by_role("button", name="Count another").click()
-    page.get_by_text("File or folder", exact=True).click()
-    page.get_by_text("Boundary: count inside").click()
-    start(page, "File or folder", Path="season", Or="plots.geojson")
+    page.go_back()
     page.get_by_role("button", name="as a batch").dblclick(delay=60)
     expect(page.get_by_role("heading", name="Batch season-counts")).to_be_visible()
     dashboard.restart()

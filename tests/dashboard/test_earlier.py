@@ -1,10 +1,13 @@
 """Earlier runs: each shown for what it is, at an address that lasts."""
 
 import json
+import re
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 from tests.conftest import summary_in
@@ -93,17 +96,39 @@ def test_a_run_stays_on_its_page_through_new_runs_reloads_and_a_restart(tab, das
     expect(page.get_by_role("alert")).to_contain_text("ended before")
     page.goto(f"{dashboard.url}/?run=gone-0123456789")
     expect(page.get_by_role("alert")).to_contain_text("There is no run at this address")
+    page.get_by_role("link", name="Count", exact=True).click()
+    expect(page.get_by_role("button", name="Start counting")).to_be_visible()
 
 
-@pytest.mark.parametrize("size", [LAPTOP, PHONE], ids=["laptop", "phone"])
-def test_no_text_is_cut_off(tab, home, size):
+def test_no_text_is_cut_off_on_a_laptop_or_a_phone(tab, home):
+    def cut_off():
+        found = []
+        for width, height in (PHONE, LAPTOP):
+            page.set_viewport_size({"width": width, "height": height})
+            with suppress(PlaywrightTimeout):  # Streamlit takes a moment to lay the page out again
+                page.wait_for_function(f"!({CUT_OFF})().length", timeout=10_000)
+            found += page.evaluate(CUT_OFF)
+        return found
+
     run("Li_Wei_and_family_north_terraces_2026-06-12_DJI_20260612093000_0001_D", **marked("count"))
-    page = tab(size=size)
+    page = tab()
     for title in ("Boundary: count", "Contract spacing", "Model, device"):
         page.get_by_text(title).click()
     expect(page.get_by_text("Also make a video")).to_be_visible()
-    assert page.evaluate(CUT_OFF) == []
-    for path in ("earlier", "models", "models?view=Hard+conditions"):
-        page = tab(path, size)
-        expect(page.get_by_role("table").first).to_be_visible()
-        assert page.evaluate(CUT_OFF) == [], path
+    assert cut_off() == []
+    for link, table in (("Earlier runs", "Runs"), ("Models", "Heights"), ("Hard conditions", "By condition")):
+        page.get_by_text(link, exact=True).first.click()
+        expect(page.get_by_role("table", name=table)).to_be_visible()
+        assert cut_off() == [], link
+
+
+def test_the_report_prints_whole_and_without_buttons(tab, result):
+    page = tab(links.address(result))
+    with page.expect_popup() as opened:
+        page.get_by_role("link", name="Report").click()
+    report = opened.value
+    report.emulate_media(media="print")
+    expect(report.get_by_role("heading", name="How far to trust it")).to_be_visible()
+    expect(report.locator("button, iframe")).to_have_count(0)
+    printed = report.pdf()
+    assert len(re.findall(rb"/Type /Page\b", printed)) > 1 and b"/Subtype /Image" in printed

@@ -69,8 +69,8 @@ def _under_way(out: Path) -> None:
     if not batches.running(out):
         st.rerun()
     made = _tables(out)
-    done = sum(row["notes"] != PENDING for row in made.surveys)
-    st.progress(done / max(len(made.surveys), 1), _progress(out, made.surveys).why)
+    ended = [row["notes"] != PENDING for row in _surveys(made.surveys)]
+    st.progress(sum(ended) / max(len(ended), 1), _progress(out, made.surveys).why)
     st.caption("You can close this tab. Stopping loses only the surveys that are under way.")
     _show(out, made)
 
@@ -91,8 +91,13 @@ def _is_finished(rows: list[Row]) -> bool:
     return bool(rows) and all(row["notes"] != PENDING for row in rows)
 
 
+def _surveys(rows: list[Row]) -> list[Row]:
+    """The other rows are of files that cannot be read."""
+    return [row for row in rows if "from_folder" in row]
+
+
 def _progress(out: Path, rows: list[Row]) -> Trust:
-    surveys = [row for row in rows if "from_folder" in row]  # the other rows are of files that cannot be read
+    surveys = _surveys(rows)
     counted = f"{sum('folder' in row for row in surveys):,} of {wording.counted(len(surveys), 'survey')} counted."
     if unread := len(rows) - len(surveys):
         counted += f" {wording.counted(unread, 'file')} could not be read."

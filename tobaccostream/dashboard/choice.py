@@ -8,6 +8,7 @@ import streamlit as st
 from tobaccostream.dashboard import batches, links, watch
 from tobaccostream.dashboard.text import open_run, plain
 from tobaccostream.options import Options
+from tobaccostream.outputs import wording
 
 PARAMETER = "choose"
 
@@ -59,7 +60,7 @@ def show() -> None:
     else:
         st.write("Nothing shows that they share a time and place, so they are not summed.")
     with st.container(horizontal=True):
-        as_batch = st.button(f"Count all {len(choice.offers)} as a batch", type="primary")
+        as_batch = st.button("Count all as a batch", type="primary")
         as_one = choice.one_visit and st.button("Count them together, as one field")
     st.caption(_what_a_batch_gives(choice))
     if as_batch:
@@ -80,5 +81,7 @@ def show() -> None:
 def _what_a_batch_gives(choice: Choice) -> str:
     plots = "and one table of all your plots." if choice.options.boundary else "and with a boundary, a table of plots."
     ground_count = " The ground count is left out, as it is of one field." if choice.options.expected else ""
-    unread = f" Files that cannot be read, which it lists: {len(choice.unread):,}." if choice.unread else ""
+    unread = (
+        f" It lists the {wording.counted(len(choice.unread), 'file')} that cannot be read." if choice.unread else ""
+    )
     return f"A batch gives each survey its own result, {plots}{ground_count}{unread}"

@@ -8,7 +8,7 @@ from tobaccostream.dashboard import links, run_page, start
 from tobaccostream.dashboard.text import plain
 from tobaccostream.errors import InputError
 
-STYLE = Path(__file__).with_name("style.css")
+STYLE, MENU = (Path(__file__).with_name(name) for name in ("style.css", "menu.html"))
 
 
 def count() -> None:
@@ -33,6 +33,7 @@ def models() -> None:
 def show() -> None:
     st.set_page_config("tobaccostream", layout="wide")
     st.html(STYLE)
+    st.html(MENU, unsafe_allow_javascript=True)
     pages = [st.Page(count, title="Count"), st.Page(earlier, title="Earlier runs"), st.Page(models, title="Models")]
     try:
         st.navigation(pages, position="top").run()
