@@ -5,11 +5,12 @@ from pathlib import Path
 import streamlit as st
 
 from tobaccostream.dashboard import links, text, web
+from tobaccostream.dashboard.checking import screen
 from tobaccostream.dashboard.text import plain
 from tobaccostream.outputs import archive, wording
 from tobaccostream.records import Survey
 
-VIEWS = {"map": "Map", "figures": "Figures"}
+VIEWS = {"map": "Map", "check": "Check and teach", "figures": "Figures"}
 # The heading, the map and the files are drawn in the browser from one state, which it keeps up to date by itself.
 MOUNT = f"""
 export default function (component) {{
@@ -38,6 +39,8 @@ def show(folder: Path) -> None:
         part("pages")
     if view == "map":
         part("map")
+    elif view == "check":
+        screen.show(folder)
     else:
         _figures(_latest(folder))
         part("rerun")

@@ -14,6 +14,7 @@ from streamlit import cli_util
 from streamlit.web.server import server_util
 
 from tobaccostream.dashboard import count_routes, tasks, web
+from tobaccostream.dashboard.checking import routes as checking_routes
 from tobaccostream.dashboard.workbench import routes as workbench_routes
 from tobaccostream.errors import InputError
 
@@ -24,6 +25,7 @@ def routes() -> list[BaseRoute]:
         Route("/assets/{name:path}", web.asset),
         *count_routes.ROUTES,
         workbench_routes.ROUTES,
+        *checking_routes.ROUTES,
     ]
 
 

@@ -58,7 +58,7 @@ class Rosette(Network):
     def loss(self, images: Tensor, boxes: list[Tensor], known: Tensor | None = None) -> Tensor:
         """Teach confidence to fall off around each centre, and the cells near a centre to draw its box.
 
-        `known` is true at each pixel that the boxes answer for. Elsewhere nothing is taught, neither plant nor ground.
+        `known` weighs each pixel. Where it is 0 nothing is taught, neither plant nor ground.
         """
         found, logits = self._maps(images)
         with torch.autocast(images.device.type, enabled=False):
@@ -71,7 +71,7 @@ class Rosette(Network):
             near = heat > 0.2
             if known is not None:
                 known = known[:, STRIDE // 2 :: STRIDE, STRIDE // 2 :: STRIDE]
-                centre, near = centre * known, near & known
+                centre, near = centre * known, near & (known > 0)
             return centre.sum() / plants + _box_error(found, wanted.permute(0, 3, 1, 2), heat * near)
 
     def departure(self, images: Tensor, old: "Rosette") -> Tensor:

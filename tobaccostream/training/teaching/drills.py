@@ -26,7 +26,7 @@ ODD_PX = (11, 60)
 @dataclass(frozen=True)
 class Drill:
     checked: list[Labelled]
-    known: np.ndarray  # for each of their pixels, whether the boxes answer for it
+    known: np.ndarray  # for each of their pixels, its weight: 0 where nobody has checked
     drawn: list[Labelled]
 
 
@@ -50,7 +50,7 @@ def drills(patches: list[list[Patch]], lacks_ground: bool, seed: int) -> Iterato
         ]
         yield Drill(
             [_in_some_light(Labelled(each.image[..., :3].copy(), each.boxes), rng) for each in joined],
-            np.stack([each.image[..., 3] > 127 for each in joined]),
+            np.stack([each.image[..., 3] for each in joined]) * np.float32(TEACH.ground_weight / 255),
             [weathered(each, rng) for each in drawn],
         )
 
@@ -63,11 +63,13 @@ def _in_some_light(crop: Labelled, rng: np.random.Generator) -> Labelled:
 
 
 def _with_mask(patch: Patch) -> Labelled:
-    """Return the picture with its known ground as a fourth channel, which then moves with it."""
+    """Return the picture with its weights as a fourth channel, which then moves with it."""
     known = np.zeros(patch.picture.image.shape[:2], np.uint8)
     for part in shapely.get_parts(patch.ground):
         if part.area:
             cv2.fillPoly(known, [(shapely.get_coordinates(part.exterior) - 0.5).round().astype(np.int32)], 255)
+    for centre, width in zip(boxes.centres(patch.picture.boxes), boxes.sides(patch.picture.boxes).min(1)):
+        cv2.circle(known, centre.astype(int).tolist(), int(TEACH.own_ground * width), 255 / TEACH.ground_weight, -1)
     return Labelled(np.dstack([patch.picture.image, known]), patch.picture.boxes)
 
 

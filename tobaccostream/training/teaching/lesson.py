@@ -74,7 +74,10 @@ def teach(
     kinds = Counter(check.kind for check in taught)
     practice = drills(shown, kinds[checks.CELL] < TEACH.least_ground, seed)
     with claimed(out, ELSEWHERE):
-        path, facts = out / shelf.MODEL, {"seed": seed, "taught_on": Path(survey.run.sources[0]).name}
+        path, facts = (
+            out / shelf.MODEL,
+            {"seed": seed, "taught_on": Path((survey.run.paths or survey.run.sources)[0]).name},
+        )
         with closing(threads.threaded(practice, BATCHES_AHEAD, "tobaccostream-drills")) as batches:
             from tobaccostream.training.teaching import tuning  # torch: only now that there is something to teach
 

@@ -2,7 +2,7 @@
 that meets a new field's plants without its ground takes every weed for one.
 
 So the ground round it is cut into scraps too small to hold a plant, and sewn together again in another order. That
-keeps the field's colours and grain, and surely holds no plant.
+keeps the field's colours and grain, and leaves no plant whole.
 """
 
 from dataclasses import replace

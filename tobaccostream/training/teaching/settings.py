@@ -27,7 +27,8 @@ class Teaching:
     rate: float = 1e-3
     crops: int = 9  # in a step, of four checks each
     drawn_crops: int = 3  # of drawn scenes beside them, on which the old model's answers are taught
-    keeping: float = 1  # their weight
+    ground_weight: float = 3  # beside a plant's: few of a field's weeds are checked, and each must stand for many
+    keeping: float = 1  # the weight of the drawn scenes
     drawn_scenes: int = 30
     plant_px: tuple[float, float] = (17, 38)  # the typical plant's widths: round those that a count scales it to
     on_plant: float = (
@@ -39,7 +40,7 @@ class Teaching:
     exposure: float = 0.12  # by which the rest vary, as a standard deviation
     tint: float = 0.04  # and each of their colours
     least_ground: int = 25  # checked cells; with fewer, quilts stand in for the ground
-    scrap: float = 0.7  # plant widths: the side of a quilt's scraps, which fade towards their edges
+    scrap: float = 1.1  # plant widths: the side of a quilt's scraps. They fade outwards, so each shows half of that
     odd_scale: float = 0.12  # the share of crops at other scales, where the scale search also looks
 
     # Judging
