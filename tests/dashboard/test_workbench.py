@@ -7,6 +7,8 @@ import json
 import shutil
 import zipfile
 from pathlib import Path
+from urllib.error import HTTPError
+from urllib.request import urlopen
 
 import cv2
 import numpy as np
@@ -19,7 +21,7 @@ from tests.agronomy.plantings import block, map_of, outline, surveyed
 from tests.conftest import summary_in
 from tests.dashboard.conftest import PHONE
 from tobaccostream.dashboard import links
-from tobaccostream.outputs import folder
+from tobaccostream.outputs import archive, folder
 
 STORED = Path(__file__).parents[1] / "stored"
 
@@ -184,7 +186,7 @@ def test_a_boundary_a_track_and_a_ground_count_are_given_after_the_count(tab, ho
     page.keyboard.press("Enter")
     expect(page.get_by_text("1,000: relative error")).to_be_visible()
     page.reload()
-    expect(page.get_by_role("row", name=f"{name} 663 100%")).to_be_in_viewport()
+    expect(page.get_by_role("row", name=f"{name} 663 100.0%")).to_be_in_viewport()
     assert name in downloaded(page, "plots.csv")[1].decode() and len(made_in(run)) == 1
 
 
@@ -217,3 +219,30 @@ def test_a_result_of_format_1_is_shown_and_corrected_without_its_footage(tab, ho
     expect(page.locator(".looks img")).to_have_js_property("naturalWidth", 132)
     button(page, "Not a plant").click()
     expect_count(page, count - 1)
+
+
+def test_a_request_that_is_repeated_stale_or_malformed_changes_nothing(dashboard, result, counted):
+    survey, ground = counted[0], archive.state(result)[0]
+
+    def status(route, asked=None):
+        address = f"{dashboard.url}/api/result/{links.key(result)}/{route}"
+        try:
+            with urlopen(address, asked and json.dumps({"ground": ground} | asked).encode()) as response:
+                return response.status
+        except HTTPError as refusal:
+            return refusal.code
+
+    fill = {"action": "add", "xy": survey.gaps.xy[0].tolist()}
+    reject = {"action": "reject", "id": int(survey.plants.id[40]), "xy": survey.plants.xy[40].tolist()}
+    assert status("change", fill | {"ground": ground + 1}) == 400
+    assert [status("change", each) for each in (fill, fill, reject, reject)] == [200, 400, 200, 400]
+    crossed = {"action": "draw", "name": "", "corners": [[0, 0], [9, 9], [9, 0], [0, 9]]}
+    far = crossed | {"corners": [[900, 0], [909, 0], [909, 9]]}
+    malformed = [fill | {"xy": "here"}, fill | {"action": "track"}, {"action": "expected", "expected": -1}, {"a": 1}]
+    assert {status("change", each) for each in (crossed, far, *malformed, {"action": "undo", "correction": None})} == {
+        400
+    }
+    assert len(made_in(result)) == 2 and not summary_in(result)["plots"]
+    (result.parent / "private.txt").write_text("not of this result")
+    for name in ("..%2Fprivate.txt", "out-of-date/plants.csv", "plots.csv"):
+        assert status(f"files/{name}") == 404

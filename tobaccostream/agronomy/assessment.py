@@ -56,8 +56,8 @@ def describe(layout: Layout, run: Run, gallery: Gallery) -> Survey:
     if whole["bare_places_in_doubt"] and whole["stand_percent"] - whole["stand_if_lost_percent"] >= WORTH_A_NOTE:
         notes.append(
             "Bare ground with room for {bare_places_in_doubt:,} plants may be a track or a loss. The stand is"
-            " {stand_percent}% if it is a track, and {stand_if_lost_percent}% if it is a loss. Say which in the review"
-            "{remedy}.".format(**whole, remedy="" if layout.plots else ", or give the boundary")
+            " {stand_percent}% if it is a track, and {stand_if_lost_percent}% if it is a loss. Say which on the"
+            " dashboard's map{remedy}.".format(**whole, remedy="" if layout.plots else ", or give the boundary")
         )
 
     # Lists.

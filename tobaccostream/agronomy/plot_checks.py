@@ -94,7 +94,7 @@ def _edge_marks(plot: Laid, taken: Census, number: int) -> list[Mark]:
         f"Bare ground along the edge of {plot.name} may be headland or a loss, and GPS cannot say which. The stand is"
         f" {highest:.0%} if it is headland, and {lowest:.0%} if it was planted."
     )
-    return [Mark(f"{reason} Mark it as a track or a loss in the review.", ("stand",))]
+    return [Mark(f"{reason} Mark it as a track or a loss on the dashboard's map.", ("stand",))]
 
 
 def of_the_spacing(plot: Laid, apart_m: float | None, contract_m: tuple[float, float] | None) -> list[Mark]:

@@ -99,7 +99,8 @@ class Editor:
         with self._catching_up:
             if folder.is_behind(self.path):
                 command, checkout = [sys.executable, "-c", CATCH_UP, str(self.path)], Path(__file__).parents[2]
-                subprocess.run(command, cwd=checkout, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+                # In a session of its own, so that Ctrl-C at the dashboard lets it finish.
+                subprocess.run(command, cwd=checkout, capture_output=True, check=False, start_new_session=True)
 
 
 def editor(path: Path) -> Editor:

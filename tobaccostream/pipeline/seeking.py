@@ -33,6 +33,10 @@ class Pictures:
         self._decoded = lru_cache(max(int(KEPT_BYTES / (3 * field_map.sizes.prod(1).max())), 2))(self._decode)
         self._halved = lru_cache(self._decoded.cache_info().maxsize)(self._halve)
 
+    @property
+    def is_there(self) -> bool:
+        return all(Path(each).exists() for each in self._paths)
+
     def of(self, look: int, halvings: int = 0) -> np.ndarray:
         """Return the look's picture, at full size or halved so many times. Raise InputError if it is not there."""
         with self._lock:

@@ -15,6 +15,8 @@ def frame_at(path: Path, shot: Shot) -> Frame | None:
     """Return None where the file's index does not lead to that time, as in a feed's recording or a damaged file."""
     try:
         with av.open(f"file:{path}", options=FORMATS, metadata_errors="replace") as container:
+            if container.format.name == "avi":  # its stamps are in decoding order, and would give a neighbouring frame
+                return None
             stream = picture_stream(container, path)
             stream.thread_type, tick = "AUTO", float(stream.time_base)
             wanted = (stream.start_time or 0) + round(shot.time_s / tick)

@@ -6,10 +6,9 @@ tab that has not heard of another's, does what its sender saw or else nothing.
 
 import base64
 import json
-import tempfile
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from tobaccostream.agronomy import boundary, corrections
+from tobaccostream.dashboard import uploads
 from tobaccostream.dashboard.workbench import state
 from tobaccostream.errors import InputError
 from tobaccostream.outputs import wording
@@ -66,7 +66,7 @@ def _made(editor: editing.Editor, action: str, asked: Asked) -> tuple[editing.Ve
 
         def undo(survey: Survey) -> Run:
             undone.extend(survey.run.corrections[-1:])
-            return corrections.undoing(survey, asked["correction"])
+            return corrections.undoing(survey, str(asked["correction"]))
 
         return editor.change(undo), f"Undone: {wording.correction(undone[0])}."
     version = editor.change(_on_its_map(editor, asked, partial(CORRECTING[action], asked)))
@@ -133,14 +133,10 @@ def _with_plots(editor: editing.Editor, amend: Amend, names: set[str] | None = N
 
 def _uploaded(files: list[dict[str, str]]) -> boundary.Boundary:
     """Read one file, or a Shapefile's several."""
-    contents = {PureWindowsPath(each["name"]).name: base64.b64decode(each["data"]) for each in files}
-    shapes = [name for name in contents if name.lower().endswith(".shp")] or list(contents)
-    if len(shapes) != 1:
-        raise InputError(f"Choose one boundary at a time: {boundary.FORMATS}, with all of a Shapefile's parts.")
-    with tempfile.TemporaryDirectory() as scratch:
-        for name, data in contents.items():
-            (Path(scratch) / name).write_bytes(data)
-        try:
-            return boundary.read(Path(scratch) / shapes[0])
-        except InputError as error:
-            raise InputError(str(error).replace(str(Path(scratch) / shapes[0]), shapes[0])) from error
+    path = uploads.keep((each["name"], base64.b64decode(each["data"])) for each in files).boundary
+    if not path:
+        raise InputError(f"That is no boundary. Choose {boundary.FORMATS}.")
+    try:
+        return boundary.read(path)
+    except InputError as error:
+        raise InputError(str(error).replace(str(path), path.name)) from error

@@ -63,10 +63,10 @@ _opening = threading.Lock()
 
 
 def ground_of(folder: Path, version: editing.Version, afresh: bool = False) -> Ground:
-    """`afresh` looks again for footage that was missing."""
+    """`afresh` notices footage that has been put back or taken away."""
     with _opening:
         known = _grounds.get((folder, version.ground))
-        if not known or (afresh and not known.footage):
+        if not known or (afresh and not (known.footage and known.footage.is_there)):
             _grounds.clear()
             _grounds[folder, version.ground] = Ground(folder, version.survey)
         return _grounds[folder, version.ground]

@@ -86,7 +86,7 @@ def _heading(folder: Path, survey: Survey) -> dict[str, Any]:
 
 def _shapes(survey: Survey) -> dict[str, Any]:
     to_picture, size = gallery.framing(survey, FRAME_PX)
-    to_map = np.linalg.inv(to_picture)
+    to_map, widths = np.linalg.inv(to_picture), np.r_[survey.plants.diameter, survey.outside.diameter]
     return {
         "frame": geometry.project(to_map, np.array([(0, 0), size])).tolist(),
         "from_mosaic": np.linalg.inv(survey.gallery.to_mosaic)[:2].tolist() if survey.gallery.mosaic else None,
@@ -99,6 +99,7 @@ def _shapes(survey: Survey) -> dict[str, Any]:
             {"text": each.text, "xy": geometry.project(to_map, each.xy).tolist(), "layer": LAYERS[each.kind]}
             for each in labels.names(survey, to_picture, size)
         ],
+        "plant_width": float(np.median(widths)) if len(widths) else 0,
         "row_spacing": _row_spacing(survey),
         "plots": [{"name": plot.facts["name"], "rings": _rings(plot.geometry)} for plot in survey.plots],
         "bare": [

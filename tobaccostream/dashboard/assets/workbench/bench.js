@@ -72,6 +72,7 @@ class Bench {
   say(text, isProblem = false) {
     this.status.textContent = text;
     this.status.classList.toggle("mark", isProblem);
+    if (text) this.status.scrollIntoView({ block: "nearest" }); // on a phone, the panel that asked is below the map
   }
 
   toggle(layer, isOn) {
@@ -91,7 +92,7 @@ class Bench {
     this.view.choose(thing);
     if (thing && isToGoThere) this.view.goTo(thing);
     if (thing) this.open("Inspect");
-    this.panels.Inspect.show(thing);
+    this.panels.Inspect.show(thing, true);
     this.#keep({ thing });
   }
 

@@ -32,7 +32,7 @@ export function under(state, shown, [x, y], zoom) {
   if (nearest !== null) return placeAt(state, nearest);
 
   const here = { x, y, zoom };
-  const isNear = ({ xy }) => Math.hypot(xy[0] - x, xy[1] - y) * zoom < 0.7 * NUMBER_PX;
+  const isNear = ({ xy }) => Math.hypot(xy[0] - x, xy[1] - y) * zoom < NUMBER_PX;
   const numbered = shown.rows && rowNumbers(state, zoom).find(isNear);
   if (numbered) return { kind: "row", id: numbered.id };
   const area = shown.bare && state.bare.find(({ rings }) => pen.isPointInPath(pathOf(here, rings), 0, 0, "evenodd"));

@@ -31,7 +31,7 @@ function parts(state, store) {
   const titles = [state.part, "Plants", "Stand", "Missing", "Per ha", isAudited && "Audit"].filter(Boolean);
   const row = (part) => {
     const show = () => store.dispatchEvent(new CustomEvent("show", { detail: part.name }));
-    const stand = part.stand_percent === null ? "–" : `${part.stand_percent}%`;
+    const stand = part.stand_percent === null ? "–" : `${part.stand_percent.toFixed(1)}%`;
     const name = [button(part.name, show, { className: "link" }), !part.reliable && element("b", {}, " not reliable")];
     const cells = [name, number(part.count), stand, number(part.missing_plants), number(part.plants_per_ha)];
     return element("tr", {}, [...cells, ...(isAudited ? [part.audit] : [])].map((cell) => element("td", {}, cell)));

@@ -19,7 +19,7 @@ export class Inspector {
     this.root = element("div", {}, element("div", { className: "buttons" }, tours), this.card);
   }
 
-  async show(thing) {
+  async show(thing, isToBeSeen = false) {
     const asked = ++this.#asked;
     [this.thing, this.#isCorrected] = [thing, false];
     if (!thing || thing.kind === "part") return fill(this.card, element("p", { className: "quiet" }, HINT));
@@ -32,6 +32,7 @@ export class Inspector {
     if (asked !== this.#asked) return;
     fill(this.card, content);
     this.card.inert = false;
+    if (isToBeSeen) this.card.firstChild.scrollIntoView({ block: "nearest" });
   }
 
   /** The result has changed. What was just corrected here stays on show, with no button left for a second click. */

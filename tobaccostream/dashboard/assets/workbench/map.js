@@ -16,10 +16,10 @@ export class FieldView {
   /** `shown` says which layers are on. At zoom 0 the whole field just fits. */
   constructor(container, store, shown, onClick) {
     Object.assign(this, { store, shown });
-    const { frame, places, field } = store.state;
+    const { frame, plant_width, field } = store.state;
     const extent = [0, 1].map((axis) => frame[1][axis] - frame[0][axis]);
     this.fit = Math.min(container.clientWidth / extent[0], container.clientHeight / extent[1]) || 1;
-    this.plantWidth = places.width.toSorted()[places.length >> 1] ?? Math.max(...extent) / 100;
+    this.plantWidth = plant_width || Math.max(...extent) / 100;
     const crs = { ...L.CRS.Simple, transformation: new L.Transformation(this.fit, 0, -this.fit, 0) };
     const zooms = { minZoom: -2, maxZoom: Math.max(this.levelFor(this.finest), 2) };
     this.map = L.map(container, { crs, attributionControl: false, fadeAnimation: false, ...zooms });

@@ -1,7 +1,7 @@
 // Draws one square of the map on a canvas. A view has the square's corner on the map, its zoom and its size in pixels.
 // Blue and orange, as on the printed map: colour-blind readers can tell them apart.
 export const COLOURS = {
-  plant: "#1f7bff",
+  plant: "#2b8cff",
   added: "#00e0ff",
   outside: "#b4b4b4",
   gap: "#ff6e00",
@@ -13,7 +13,7 @@ export const COLOURS = {
 };
 const RING_FROM_PX = 12; // a plant this wide is ringed, so that its leaves show; a smaller one gets a dot
 const ROWS_FROM_PX = 9; // between rows, from which their lines are drawn
-export const NUMBER_PX = 16; // from a row's first place to its number
+export const NUMBER_PX = 13; // from the ring of a row's first place to its number
 const NUMBER_ROOM_PX = 30;
 const EVERY = [1, 2, 5, 10, 20, 50, 100, 200, 500];
 const MARGIN_PX = 24; // round a square, within which something may reach into it
@@ -23,6 +23,7 @@ export const LAYER_OF = { plant: "plants", outside: "plants", rejected: "plants"
 export function paintMosaic(pen, view, image, [[a, c, e], [b, d, f]]) {
   const { zoom, x, y } = view;
   pen.transform(a * zoom, b * zoom, c * zoom, d * zoom, (e - x) * zoom, (f - y) * zoom);
+  pen.imageSmoothingQuality = "medium";
   pen.drawImage(image, 0, 0);
 }
 
@@ -47,12 +48,13 @@ export function rowNumbers(state, zoom) {
   const every = EVERY.find((each) => each * state.row_spacing * zoom >= NUMBER_ROOM_PX);
   const wanted = state.rows.filter((row) => row.id % every === 0 && row.is_numbered);
   return wanted.map(({ id, line: [[x, y], [nextX, nextY]] }) => {
-    const out = NUMBER_PX / zoom / (Math.hypot(x - nextX, y - nextY) || 1);
+    const out = (NUMBER_PX / zoom + 0.7 * state.plant_width) / (Math.hypot(x - nextX, y - nextY) || 1);
     return { id, xy: [x + (x - nextX) * out, y + (y - nextY) * out] };
   });
 }
 
-function paintPlaces(pen, view, { places, kinds }, shown) {
+function paintPlaces(pen, view, { places, kinds, plant_width }, shown) {
+  const isRinged = plant_width * view.zoom >= RING_FROM_PX;
   const paths = new Map(["doubt", ...kinds, "added"].map((name) => [name, { dots: new Path2D(), rings: new Path2D() }]));
   for (let row = 0; row < places.length; row++) {
     const x = (places.x[row] - view.x) * view.zoom;
@@ -61,10 +63,9 @@ function paintPlaces(pen, view, { places, kinds }, shown) {
     const reach = width + MARGIN_PX;
     if (x < -reach || y < -reach || x > view.size + reach || y > view.size + reach) continue;
     const kind = kinds[places.kind[row]];
-    const isRinged = width >= RING_FROM_PX;
     const isCrop = (kind === "plant" || kind === "outside") && !places.isAdded[row];
-    const radius = isRinged ? 0.7 * width : isCrop ? Math.max(width / 4, 0.5) : Math.max(width / 2.2, 1.3);
-    if (shown.doubt && places.inDoubt[row]) circle(paths.get("doubt").rings, x, y, radius + 3);
+    const radius = isRinged ? 0.7 * width : isCrop ? Math.max(width / 3.5, 0.6) : Math.max(width / 2.2, 1.3);
+    if (shown.doubt && places.inDoubt[row]) circle(paths.get("doubt").rings, x, y, radius + (isRinged ? 3 : 1.2));
     if (!shown[LAYER_OF[kind]]) continue;
     const { dots, rings } = paths.get(places.isAdded[row] ? "added" : kind);
     if (kind === "rejected") cross(rings, x, y, Math.max(width / 2.5, 3));
@@ -78,7 +79,7 @@ function paintPlaces(pen, view, { places, kinds }, shown) {
   for (const [name, { dots, rings }] of paths) {
     pen.fillStyle = COLOURS[name];
     pen.fill(dots);
-    stroke(pen, rings, COLOURS[name], name === "plant" || name === "doubt" ? 1.5 : 2.5);
+    stroke(pen, rings, COLOURS[name], isRinged ? 2 : 1);
   }
 }
 
