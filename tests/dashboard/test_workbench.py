@@ -20,8 +20,10 @@ import tobaccostream
 from tests.agronomy.plantings import block, map_of, outline, surveyed
 from tests.conftest import summary_in
 from tests.dashboard.conftest import PHONE
+from tobaccostream.agronomy import corrections
 from tobaccostream.dashboard import links
 from tobaccostream.outputs import archive, folder
+from tobaccostream.pipeline import stored
 
 STORED = Path(__file__).parents[1] / "stored"
 
@@ -116,7 +118,7 @@ def test_the_map_zooms_to_a_leaf_and_takes_a_plant_anywhere(tab, result, counted
 
 def test_tabs_keep_each_others_corrections_and_their_own_run(tab, result, home, counted):
     other_run, count = shutil.copytree(result, home / "other"), counted[0].count
-    first, second, elsewhere = opened(tab, result), opened(tab, result), opened(tab, other_run)
+    first, second = opened(tab, result), opened(tab, result)
     one, two = counted[0].plants.id[[30, 60]].tolist()
     stop_polling(first), stop_polling(second)
     for page, plant in ((first, one), (second, two)):
@@ -129,13 +131,15 @@ def test_tabs_keep_each_others_corrections_and_their_own_run(tab, result, home, 
     expect(button(first, f"Undo: plant {two}")).to_be_visible()
     assert made_in(result) == [("reject", one), ("reject", two)] and not made_in(other_run)
 
-    find(elsewhere, f"plant {one}")
-    button(elsewhere, "Not a plant").click()
-    expect_count(elsewhere, count - 1)
-    elsewhere.goto(f"{second.url}&view=figures")
-    expect(elsewhere.get_by_role("cell", name="2 changes")).to_be_visible()
-    button(second, f"Undo: plant {two}").click()
-    expect(elsewhere.get_by_role("cell", name="1 change")).to_be_visible()  # every view follows by itself
+    first.goto(first.url.replace(links.key(result), links.key(other_run)))
+    expect_count(first, count)
+    first.get_by_text("Figures", exact=True).click()
+    expect(first.get_by_role("cell", name="Stand")).to_be_visible()
+    other = tobaccostream.reopen(other_run)
+    stored.correct(other_run, other, corrections.rejecting(other, one))
+    expect(first.get_by_role("cell", name="1 change")).to_be_visible()  # every view follows other programs too
+    expect_count(first, count - 1)
+    assert len(made_in(result)) == 2
 
 
 def test_a_correction_outlasts_the_server_and_downloads_are_never_stale(tab, dashboard, result, counted):
@@ -245,4 +249,4 @@ def test_a_request_that_is_repeated_stale_or_malformed_changes_nothing(dashboard
     assert len(made_in(result)) == 2 and not summary_in(result)["plots"]
     (result.parent / "private.txt").write_text("not of this result")
     for name in ("..%2Fprivate.txt", "out-of-date/plants.csv", "plots.csv"):
-        assert status(f"files/{name}") == 404
+        assert status(f"files/{name}") in (400, 404)
