@@ -134,7 +134,7 @@ def test_tabs_keep_each_others_corrections_and_their_own_run(tab, result, home, 
     first.goto(first.url.replace(links.key(result), links.key(other_run)))
     expect_count(first, count)
     first.get_by_text("Figures", exact=True).click()
-    expect(first.get_by_role("cell", name="Stand")).to_be_visible()
+    expect(first.get_by_text("Plant width")).to_be_visible()
     other = tobaccostream.reopen(other_run)
     stored.correct(other_run, other, corrections.rejecting(other, one))
     expect(first.get_by_role("cell", name="1 change")).to_be_visible()  # every view follows other programs too

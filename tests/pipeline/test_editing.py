@@ -147,6 +147,7 @@ def test_a_scale_given_afterwards_keeps_corrections_and_checks():
     assert after.plants.id.tolist() == audited.plants.id.tolist() and len(after.gaps) == len(audited.gaps)
     assert json.dumps(after.run.audit["cells"]) == json.dumps(audited.run.audit["cells"])
     assert restating.as_audited(after).plants.xy == pytest.approx(audited.plants.xy, abs=1e-3)
+    assert tobaccostream.audit("plain", more=True).run.audit["rounds"] == 2  # it goes on where it was
     with pytest.raises(InputError, match="in metres"):
         restating.rescaled(after, None, 110, None)
 

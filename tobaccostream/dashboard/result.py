@@ -1,6 +1,7 @@
 """A finished run's page: its heading, one of its views, and its files."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import streamlit as st
 
@@ -9,6 +10,9 @@ from tobaccostream.dashboard.checking import screen
 from tobaccostream.dashboard.text import plain
 from tobaccostream.outputs import archive, wording
 from tobaccostream.records import Survey
+
+if TYPE_CHECKING:
+    from tobaccostream.pipeline.editing import Version
 
 VIEWS = {"map": "Map", "check": "Check and teach", "figures": "Figures"}
 # The heading, the map and the files are drawn in the browser from one state, which it keeps up to date by itself.
@@ -23,8 +27,8 @@ def show(folder: Path) -> None:
     archive.stamp(folder)  # refuses a folder that holds no result
     component, key = st.components.v2.component("workbench", js=MOUNT, isolate_styles=False), links.key(folder)
 
-    def part(name: str) -> None:
-        data = {"part": name, "address": f"{web.ROOT}/result/{key}"}
+    def part(name: str, revision: str = "") -> None:
+        data = {"part": name, "revision": revision, "address": f"{web.ROOT}/result/{key}"}
         component(key=f"{name}-{key}", data=data, on_revision_change=lambda: None)
 
     def choose() -> None:
@@ -42,15 +46,16 @@ def show(folder: Path) -> None:
     elif view == "check":
         screen.show(folder)
     else:
-        _figures(_latest(folder))
-        part("rerun")
+        version = _latest(folder)
+        _figures(version.survey)
+        part("rerun", version.revision)
     part("files")
 
 
-def _latest(folder: Path) -> Survey:
+def _latest(folder: Path) -> "Version":
     from tobaccostream.pipeline import editing
 
-    return editing.editor(folder).current().survey
+    return editing.editor(folder).current()
 
 
 def _figures(survey: Survey) -> None:

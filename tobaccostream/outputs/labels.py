@@ -18,6 +18,7 @@ LETTER, LINE, SPACE = (
     1.25,
     0.5,
 )  # in sizes of type: a bold letter's width, a line's height, and room beside a word
+DIGIT = 0.64  # likewise, in a row's number
 LONGEST_NAME = 40
 SHIFTS = (0, 1, -1, 2, -2, 3, -3)  # lines by which a name may be moved to be clear of the others
 
@@ -32,7 +33,7 @@ class Label:
         """Return the room that it takes. A Chinese character is as wide as it is high."""
         shown, size = self.text[:LONGEST_NAME], TYPE[self.kind] * long_side
         letters = sum(1 if unicodedata.east_asian_width(each) in "WF" else LETTER for each in shown)
-        half = np.array([letters + SPACE * (self.kind != "row"), LINE]) * size / 2
+        half = np.array([DIGIT * len(shown) if self.kind == "row" else letters + SPACE, LINE]) * size / 2
         return shapely.box(*(self.xy - half), *(self.xy + half))
 
 

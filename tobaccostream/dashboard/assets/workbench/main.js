@@ -5,12 +5,13 @@ import { storeOf } from "./store.js";
 
 const styled = Promise.all(["../leaflet/leaflet.css", "workbench.css"].map(stylesheet));
 
-/** Ask Streamlit to draw its own view again when the result changes under it. */
-function rerun(_root, store, component) {
-  let shown = store.state?.revision;
+/** Ask Streamlit to draw its own view again when the result is no longer the one that it drew. */
+function rerun(_root, store, { data, setTriggerValue }) {
+  let shown = data.revision;
   return () => {
-    if (shown && store.state.revision !== shown) component.setTriggerValue("revision", store.state.revision);
-    shown = store.state?.revision;
+    if (!store.state || store.state.revision === shown) return;
+    shown = store.state.revision;
+    setTriggerValue("revision", shown);
   };
 }
 
