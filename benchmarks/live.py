@@ -22,7 +22,7 @@ from playwright.sync_api import Page, sync_playwright
 import tobaccostream
 from tobaccostream.dashboard import links
 
-PATIENCE_MS = 300_000
+PATIENCE_MS = 120_000
 SIZES = ({"width": 1280, "height": 800}, {"width": 390, "height": 720})
 COUNT_PICTURES = "image => { window.shown = []; image.addEventListener('load', () => shown.push(performance.now())) }"
 
@@ -84,6 +84,7 @@ with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         page.goto(url)
         print(f"the sample, from Start to its saved result: {sample_s(page, home):.1f} s")
         page.goto(f"{url}/models")
+        page.get_by_text("Where it looks").click()
         page.get_by_role("button", name="Show Grad-CAM").click()
         page.get_by_text("Grad-CAM of").first.wait_for()
 
@@ -123,4 +124,4 @@ print("the count's memory by fifths, MB:", [round(float(np.median(part))) for pa
 if viewers:
     median, worst = np.quantile([each for each in delays if each is not None], [0.5, 0.95])
     print(f"arrival to result: median {median:.2f} s, 95th percentile {worst:.2f} s")
-    print("pictures a second in each browser:", [round(1000 * (len(each) - 1) / np.ptp(each), 1) for each in shown])
+    print("pictures a second in each browser:", [round(1000 * len(each) / (each[-1] - each[0])) for each in shown])

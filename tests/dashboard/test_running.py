@@ -9,13 +9,20 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
+from tests.agronomy.plantings import surveyed
+from tests.agronomy.test_holes import flown, leg
 from tests.conftest import SAMPLE, ffmpeg, free_port, summary_in, wait_for
 from tests.dashboard.conftest import PHONE
 from tests.dashboard.test_tasks import has_ended
 from tests.streams import push
+from tobaccostream.dashboard import preview
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 OVERFLOWING = "parts => parts.filter(part => part.scrollWidth > part.clientWidth + 1).map(part => part.textContent)"
+RED_IN_THE_MIDDLE = """canvas => {
+    const [red, green] = canvas.getContext("2d").getImageData(canvas.width / 2, canvas.height / 2, 1, 1).data;
+    return red > 200 && green < 50;
+}"""
 
 
 def enter(page, label, value):
@@ -85,6 +92,14 @@ def test_a_push_from_a_wrong_key_to_its_result_on_a_phone_and_a_laptop(tab, spaw
     expect(phone.locator("#address")).to_have_text(address)
     expect(phone.locator("#conditions")).to_contain_text("light: ")
     assert all(url.removeprefix("blob:").startswith((dashboard.url, "data:")) for url in asked)
+
+    # A hole is told and drawn, also once the sender has finished. The sample's flight has none.
+    assert "hole" not in phone.locator("#advice").inner_text() and not phone.locator("#map").evaluate(RED_IN_THE_MIDDLE)
+    holed = preview.coverage(surveyed(flown([*leg(0), *leg(23)])), flying=True)
+    phone.route("**/api/counts/*/map", lambda route: route.fulfill(json=holed))
+    phone.reload()
+    expect(phone.locator("#advice")).to_contain_text("1 hole to fly again")
+    wait_for(lambda: phone.locator("#map").evaluate(RED_IN_THE_MIDDLE))
 
     # Stop in one tab takes every tab to the result.
     laptop = tab()

@@ -32,13 +32,14 @@ MOST_DOTS = 30_000  # more cannot be told apart
 def pictures(job: Job, newest: Callable[[], Update], channel: Channel, ended: threading.Event) -> None:
     """Report each new picture, under a number that tells it from the last, until the count has `ended`."""
     footage, scout = job.counting.footage, Scout(job.counting.weights)
-    shown, due = None, time.monotonic()
+    shown_frame = shown_look = None
+    due = time.monotonic()
     while not ended.wait(max(due - time.monotonic(), 0)):
         update, frame = newest(), footage.newest
-        if channel.watched and (frame or update.look) is not shown:
+        if channel.watched and (frame is not shown_frame or update.look is not shown_look):
             image = _of_feed(frame, update, scout) if frame else _of_look(update)
             channel.report((time.monotonic_ns(), jpeg(image, QUALITY)), PICTURE)
-            shown = frame or update.look
+            shown_frame, shown_look = frame, update.look
         pause_s = 1 / _rate(job)
         due = max(due + pause_s, time.monotonic() - pause_s)
 

@@ -20,16 +20,17 @@ function element(tag, ...children) {
 // Return the one thing that the pilot most needs to know, and how urgent it is.
 function advice(state, holes) {
   const live = state.live;
+  const toFlyAgain = holes ? `${holes} ${holes > 1 ? "holes" : "hole"} to fly again: red on the map.` : "";
   if (state.stopping) {
     return ["", live ? "Stopping. Counting what has arrived, then saving." : `Stopping at ${percent(state.progress)}, and saving.`];
   }
-  if (live?.remedy) return ["warn", `${capital(live.link)}: ${live.remedy}.`];
+  if (live?.remedy) return ["warn", `${capital(live.link)}: ${live.remedy}. ${toFlyAgain}`.trim()];
   if (state.advice.length) return ["alarm", `${state.advice.map(capital).join(". ")}.`];
   if (!live) return ["", state.progress < 1 ? `${percent(state.progress)} of the footage is counted.` : "Saving the results."];
   if (live.delay_s === null) return ["", `${capital(live.link)}.`];
   if (live.recording?.error) return ["warn", `${live.recording.error} The count goes on.`];
   if (live.behind_s > NOTABLE_DELAY_S) return ["warn", `The picture is ${live.behind_s.toFixed(0)} s old. The count will catch up.`];
-  if (holes) return ["warn", `${holes} ${holes > 1 ? "holes" : "hole"} to fly again: red on the map.`];
+  if (holes) return ["warn", toFlyAgain];
   return ["", "No warnings."];
 }
 
