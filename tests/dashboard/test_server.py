@@ -28,7 +28,7 @@ def test_streamlit_run_serves_the_routes_to_its_own_pages_only(spawn):
     spawn(sys.executable, "-m", "streamlit", "run", app, *flags, stdout=subprocess.DEVNULL)
     wait_for(lambda: listening(port))
     home = f"http://127.0.0.1:{port}"
-    asset = f"{home}/api/assets/{next(web.ASSETS.iterdir()).name}"
+    asset = f"{home}/api/assets/running-map.js"
     assert status(home) == status(asset) == status(asset, Origin=home) == 200
     assert status(f"{home}/api/assets/absent.js") == 404
     assert status(home, Host="other.example") == status(asset, Host="other.example") == 400
