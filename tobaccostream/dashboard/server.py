@@ -42,8 +42,9 @@ def parts() -> dict[str, Any]:
 
 @asynccontextmanager
 async def _lifespan(_app: st.App) -> AsyncIterator[None]:
+    address = server_util.get_url(server_util.get_display_address(st.get_option("server.address") or "localhost"))
+    print(f"The dashboard is at {address}. Press Ctrl-C to end it.", flush=True)
     if not st.get_option("server.headless"):
-        address = server_util.get_url(server_util.get_display_address(st.get_option("server.address") or "localhost"))
         threading.Thread(target=cli_util.open_browser, args=(address,), daemon=True).start()
     tasks.begin()
     yield
