@@ -16,9 +16,10 @@ from tobaccostream.options import Options, PathLike
 if TYPE_CHECKING:
     from tobaccostream.pipeline.footage import Source
     from tobaccostream.records import Survey, Update
+    from tobaccostream.records.comparison import Comparison
     from tobaccostream.training.teaching.lesson import Lesson
 
-__all__ = ["InputError", "audit", "count", "remap", "reopen", "stream", "teach"]
+__all__ = ["InputError", "audit", "compare", "count", "remap", "reopen", "stream", "teach"]
 
 
 def stream(source: Source, out: PathLike | None = None, **options: Any) -> Generator[Update, None, None]:
@@ -84,3 +85,13 @@ def teach(folder: PathLike, out: PathLike | None = None, **options: Any) -> Less
     from tobaccostream.training.teaching import lesson
 
     return lesson.teach(folder, out, **options)
+
+
+def compare(*results: PathLike | Survey, out: PathLike | None = None, boundary: Any = None) -> Comparison:
+    """Say which plants died and which gaps were replanted between results of one field, given in the order flown.
+
+    Files are written only if `out` is given. Results that cannot be proved to share ground raise InputError.
+    """
+    from tobaccostream.pipeline import comparing
+
+    return comparing.compare(results, out, boundary)

@@ -22,6 +22,7 @@ COMMANDS = {
     "batch": "count every survey in a folder",
     "remap": "map a stored result again, without decoding",
     "audit": "check random cells of a result, for a 95% interval",
+    "compare": "say which plants died or were replanted between results of one field",
     "telemetry": "print a DJI .SRT, video or photo's positions as CSV",
     "train": "teach a model from a checked result, or from labelled pictures",
     "evaluate": "score a model on labelled pictures",
@@ -145,6 +146,12 @@ def parser_for(command: str) -> argparse.ArgumentParser:
         add("--footage", metavar="PATH", nargs="+", help="where the footage is now, if it has moved")
         add("--seed", type=int, help="which draw (default: 0); the same seed repeats it")
         add("--more", action="store_true", help="draw further cells, to narrow the interval")
+    elif command == "compare":
+        add("earlier", help="a result folder")
+        add("later", nargs="+", help="one of a later day; with more, in the order flown, also the stand over time")
+        add("--out", metavar="DIR", help="where to write (default: a new folder beside the last)")
+        add("--boundary", metavar="FILE", help="give figures for its plots (default: those that the results have)")
+        add("--verbose", action="store_true", help="log each decision")
     elif command == "telemetry":
         add("file")
     elif command == "train":

@@ -20,7 +20,7 @@ THINNEST_STRIP = 1 / 6  # breadth over length: so do matches in a thinner strip
 
 
 def refined(first: Landmarks, second: Landmarks, start: Start) -> tuple[Warp, Claims]:
-    warp = _grown(first, second, start)
+    warp = grown(first, second, start)
     claims = relief.match(first, second, warp)
     # Growth may have locked on the wrong plants beyond a step. The matches that stood give a truer warp.
     for _ in range(REFINE.rounds - 1):
@@ -37,7 +37,7 @@ def refined(first: Landmarks, second: Landmarks, start: Start) -> tuple[Warp, Cl
     return warp, claims
 
 
-def _grown(first: Landmarks, second: Landmarks, start: Start) -> Warp:
+def grown(first: Landmarks, second: Landmarks, start: Start) -> Warp:
     """Match anchors wherever the warp is sure to within the gate, refit, and so spread to the picture's corners."""
     ours = theirs = np.empty(0, np.intp)
     noise = np.full(len(start.source), 2 * features.blur_px(second.size))
@@ -60,11 +60,15 @@ def _grown(first: Landmarks, second: Landmarks, start: Start) -> Warp:
     return warp
 
 
+def is_broad(matches: np.ndarray) -> bool:
+    """Whether matches can fix more than a turn, a scale and a shift."""
+    thin, long = np.sqrt(np.linalg.eigvalsh(np.cov(matches.T)).clip(0))
+    return len(matches) >= PERSPECTIVE_MATCHES and bool(thin > THINNEST_STRIP * long)
+
+
 def _refitted(plane: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.ndarray:
     """Fit the plane again, with a new perspective only where the matches can fix one."""
-    thin, long = np.sqrt(np.linalg.eigvalsh(np.cov(source.T)).clip(0))
-    broad = len(source) >= PERSPECTIVE_MATCHES and thin > THINNEST_STRIP * long
-    refit = cv2.findHomography(source, target)[0] if broad else None
+    refit = cv2.findHomography(source, target)[0] if is_broad(source) else None
     if refit is None:
         return geometry.fit_similarity(geometry.project(plane, source), target) @ plane
     return refit * np.sign(refit[2] @ [*source.mean(0), 1])

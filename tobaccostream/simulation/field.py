@@ -62,13 +62,14 @@ def draw(
     shadow_m: tuple[float, float] = (0.06, 0.04),
     sprites: list[np.ndarray] | None = None,
     weed_m: float = 0.4,
+    soil_kind: int = 0,
 ) -> Field:
     """Draw a planting. The same seed with another shadow is the same field at another hour."""
     rng = np.random.default_rng(seed)
     width, height = (round(side * px_per_m) for side in planting.size_m)
     fill = 1.0 if sprites else 1.15  # a drawn rosette does not reach its sprite's edge
     sprites = sprites or [drawing.rosette(rng, drawing.GREENS[0] * 0.9, int(rng.integers(7, 12))) for _ in range(24)]
-    soil = drawing.soil(rng, (width, height), drawing.SOILS[0], 0.45 * px_per_m)
+    soil = drawing.soil(rng, (width, height), drawing.SOILS[soil_kind], 0.45 * px_per_m)
     weeds = [drawing.weed(rng, drawing.GREENS[1]) for _ in range(12)]
     for place in rng.uniform(0, (width, height), (int(np.prod(planting.size_m)), 2)):
         weed = drawing.posed(weeds[rng.integers(12)], px_per_m * rng.uniform(0.1, weed_m), rng.uniform(0, 360))

@@ -1,0 +1,139 @@
+"""Compare simulated fields on two days: `python benchmarks/compare.py [pairs|different|regular|rendered|large]...`.
+
+pairs: scripted flights over one field. different: over two fields, which must never compare reliably. regular: over one
+machine-regular field. rendered: with pictures, and so with the detector. large: 70,000 plants, by the command.
+The default seeds were never tuned on; --seed gives others.
+"""
+
+import argparse
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+import tobaccostream
+from tobaccostream.outputs import folder, gallery
+from tobaccostream.outputs.album import Album
+from tobaccostream.simulation import field, season_footage, seasons
+from tobaccostream.simulation.flight import Flight, legs
+from tobaccostream.simulation.scripted import Script
+from tobaccostream.simulation.season_footage import ORTHOMOSAIC, PHOTOS, VIDEO
+
+KINDS = [(VIDEO, VIDEO), (VIDEO, PHOTOS), (ORTHOMOSAIC, VIDEO), (VIDEO, ORTHOMOSAIC), (VIDEO, VIDEO), (PHOTOS, VIDEO)]
+ON_TERRACES = 4  # of those
+
+
+def compared(*results):
+    try:
+        return tobaccostream.compare(*results)
+    except tobaccostream.InputError:
+        return None
+
+
+def told(about, comparison, outcome):
+    died, new = outcome.died, outcome.new
+    print(
+        f"  {about}: deaths F1 {died.f1:.3f} of {died.owed}; replanted {new.error:+.0%} of {new.owed};"
+        f" {outcome.mispaired} of {outcome.survivors} survivors mispaired"
+        + "".join(f"\n    MARKED: {reason}" for reason in comparison.summary["unreliable_because"])
+    )
+    return outcome, comparison.reliable
+
+
+def summed_up(name, results, tried):
+    outcomes = [outcome for outcome, _ in results]
+    died = seasons.Tally(*np.sum([list(vars(each.died).values()) for each in outcomes], axis=0))
+    new = seasons.Tally(*np.sum([list(vars(each.new).values()) for each in outcomes], axis=0))
+    print(
+        f"{name}: {sum(reliable for _, reliable in results)} of {tried} reliable, {tried - len(results)} refused."
+        f" Deaths F1 {died.f1:.3f}, at worst {min(each.died.f1 for each in outcomes):.3f}. Replanted {new.error:+.1%},"
+        f" at worst {max((each.new.error for each in outcomes), key=abs):+.1%}."
+        f" {sum(each.mispaired for each in outcomes)} of {sum(each.survivors for each in outcomes)} mispaired."
+    )
+
+
+def pairs(seed, name="pairs", **fixed):
+    results = []
+    for number, dead in enumerate(np.linspace(0.03, 0.4, 10)):
+        ground = "terraces" if number == 5 else ("flat", "hill")[number % 2]
+        flown = seasons.pair(seed + number, ground, dead=dead, **fixed)
+        if comparison := compared(flown.surveyed(0), flown.surveyed(1)):
+            results.append(told(flown.about, comparison, seasons.scored_pair(comparison, flown)))
+        else:
+            print(f"  {flown.about}: REFUSED")
+    summed_up(name, results, 10)
+
+
+def regular(seed):
+    pairs(seed + 100, "regular", irregularity=0)
+
+
+def different(seed):
+    """Both fields have one spacing, heading and place on the earth. Half are machine-regular."""
+    outcomes = []
+    for number in range(20):
+        flown = seasons.pair(seed + 200 + number, irregularity=0 if number % 2 else None)
+        other = seasons.pair(seed + 200 + number, irregularity=0 if number % 2 else None, other_field=True)
+        comparison = compared(flown.surveyed(0), other.surveyed(1))
+        outcomes.append("refused" if not comparison else "RELIABLE" if comparison.reliable else "marked")
+    print("different:", ", ".join(f"{outcomes.count(each)} {each}" for each in ("refused", "marked", "RELIABLE")))
+
+
+def rendered(seed):
+    results = []
+    for number, kinds in enumerate(KINDS):
+        with tempfile.TemporaryDirectory() as scratch:
+            season, days = season_footage.rendered(seed + 300 + number, kinds, Path(scratch), number == ON_TERRACES)
+            comparison = compared(*(tobaccostream.count(each.path) for each in days))
+        about = " and ".join(kinds) + " on terraces" * (number == ON_TERRACES)
+        if comparison:
+            results.append(told(about, comparison, season_footage.scored(comparison, season, *days)))
+        else:
+            print(f"  {about}: REFUSED")
+    summed_up("rendered", results, len(KINDS))
+
+
+def large_pair(seed):
+    rng = np.random.default_rng(seed)
+    season = seasons.grown(field.plant((213, 213), seed, bend_m=1, diameter_m=0.25), rng, 0.1, in_patches=0.3)
+    first = Flight(legs((4, 2), 30, 7.07, 209, 12), 5, (1920, 1080), rate=3, slope_deg=0.5, bumps_m=0.3)
+    second = replace(first, route=legs((2, 208), 25, 8.45, 209, 14, heading_deg=90), gps_shift_m=(3, 0), seed=1)
+    scripts = (Script(2, missed=0.03, false_boxes=3, telemetry=True, source=name) for name in ("earlier", "later"))
+    return seasons.Pair(season, (first, second), tuple(scripts), "large")
+
+
+def stored(survey, path):
+    """Write a scripted count with pictures of noise, which cost as much as real ones."""
+    album, picture = Album(), np.random.default_rng(0).integers(90, 150, (180, 320, 1), np.uint8).repeat(3, 2)
+    for _ in survey.field_map.shots:
+        album.add(picture, picture)
+    path.mkdir()
+    folder.write(replace(survey, gallery=gallery.make(survey, album)), path)
+    return path
+
+
+def large(seed):
+    flown = large_pair(seed)
+    with tempfile.TemporaryDirectory() as scratch:
+        results = [stored(flown.surveyed(day), Path(scratch) / f"day-{day}") for day in (0, 1)]
+        start = time.perf_counter()
+        subprocess.run([sys.executable, "-m", "tobaccostream", "compare", *results], check=True, capture_output=True)
+        seconds, used = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+        comparison = tobaccostream.compare(*results)
+    told(f"{comparison.earlier.count:,} plants", comparison, seasons.scored_pair(comparison, flown))
+    print(f"large: {seconds:.1f} s for the command, with {used.ru_utime + used.ru_stime:.1f} s of CPU")
+
+
+if __name__ == "__main__":
+    parts = {each.__name__: each for each in (pairs, different, regular, rendered, large)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("--seed", type=int, default=7000)
+    arguments = parser.parse_args()
+    for part in arguments.parts:
+        parts[part](arguments.seed)

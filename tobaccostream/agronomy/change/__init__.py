@@ -1,0 +1,1 @@
+"""The same field on another day: which plants died, and which gaps were replanted."""

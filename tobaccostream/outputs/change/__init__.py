@@ -1,0 +1,1 @@
+"""A comparison as tables, a report and a crew's sheet."""
