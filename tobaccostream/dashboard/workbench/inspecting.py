@@ -98,7 +98,8 @@ def _row(survey: Survey, number: int, clicked: np.ndarray | None, has_footage: b
     looks = [] if clicked is None else _looks(survey, sightings.at_place(survey.field_map, clicked), has_footage)[:1]
     looks = [look | {"text": "Where you clicked"} for look in looks]
     for index in along[np.argsort(both.place[along])][: LOOKS_SHOWN - len(looks)]:
-        looks.append(_looks(survey, both[[index]], has_footage)[0] | {"text": f"Place {both.place[index]}"})
+        best = _looks(survey, both[[index]], has_footage)[:1]
+        looks += [look | {"text": f"Place {both.place[index]}"} for look in best]
     return {
         "title": f"Row {number}",
         "facts": [line.format(**part) for part in parts],
@@ -129,7 +130,7 @@ def _looks(survey: Survey, place: Places, has_footage: bool, plant: int | None =
     field_map, (x, y) = survey.field_map, place.xy[0].tolist()
     if not has_footage:
         kept = {"x": x, "y": y, "width": float(place.diameter[0])}
-        return [{"text": "As the result keeps it", "picture": kept if survey.gallery.mosaic else None}]
+        return [{"text": "Stored picture", "picture": kept}] if survey.gallery.mosaic else []
     looks = []
     for look, box, is_found in sightings.in_every_look(field_map, place, plant, LOOKS_SHOWN):
         shot, (x, y) = field_map.shots[look], boxes.centres(box[None])[0].tolist()

@@ -25,8 +25,8 @@ GEOTIFF = "mosaic.tif"
 CLOSE_UP_PX = 264
 COARSEST = 600  # a look's long side in a tile's pixels: with less, a screen would need too many looks decoded
 KEPT = {"Cache-Control": "private, max-age=86400"}  # each address names its map, so its picture never changes
-NO_FOOTAGE = "The footage is not where it was counted, so the pictures are only as fine as the result keeps them."
-NEVER_KEPT = "This result does not keep its footage, so the pictures are only as fine as the result keeps them."
+NO_FOOTAGE = "The footage is not where it was counted. Put it back, or beside the result's folder, for finer pictures."
+NEVER_KEPT = "This result has no footage to go back to, as after a live count, so there are no finer pictures."
 
 
 class Ground:

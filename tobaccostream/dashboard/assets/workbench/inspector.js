@@ -54,7 +54,7 @@ export class Inspector {
     fill(actions, changes.map(({ text, change }) => changing(text, () => correct(change), { className: "main" })));
     const link = (text, name) => button(text, () => bench.choose(named(bench.store.state, name), true), { className: "link" });
     const look = ({ text, source, picture }) => {
-      const image = picture && element("img", { src: bench.store.url("close-up", picture), alt: `A look at ${title}` });
+      const image = element("img", { src: bench.store.url("close-up", picture), alt: `A look at ${title}` });
       return element("figure", { title: source ?? "" }, image, element("figcaption", {}, text));
     };
     const someGaps = gaps?.slice(0, GAPS_LISTED).map((id) => [link(`${id}`, `gap ${id}`), " "]);
