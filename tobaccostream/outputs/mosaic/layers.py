@@ -50,13 +50,13 @@ class Layer:
         return central * detail.clip(max=1) * (detail > 1 / MOSAIC.coarsest) * self.sharpness**MOSAIC.sharpness_power
 
 
-def of(field_map: FieldMap) -> list[Layer]:
+def of(field_map: FieldMap, every_look: bool = False) -> list[Layer]:
     """Return the looks that have a place on the map. On the earth, those that are only set beside it have none."""
     evidence, views, plants = field_map.evidence, field_map.views, field_map.plants
     assert evidence is not None
     usable = views.placed if field_map.origin else np.ones(len(views), bool)
     with_plants = usable & np.isin(views.stretch, views.stretch[plants.look])
-    numbers = np.flatnonzero(with_plants if with_plants.any() else usable).tolist()
+    numbers = np.flatnonzero((with_plants if with_plants.any() else usable) | every_look).tolist()
     looks = {number: evidence.looks[number] for number in numbers}
     centres = {number: np.divide([look.shot.size], 2) for number, look in looks.items()}
     pixels = [geometry.magnification(views.to_map[n], centres[n])[0] / look.scale for n, look in looks.items()]

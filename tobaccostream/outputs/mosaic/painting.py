@@ -17,10 +17,11 @@ UNIT_GAIN = 100  # gains are spread over a tile as bytes
 
 
 class Painter:
-    """Given every look's thumbnail, it also evens out their light."""
+    """Given the looks' thumbnails, it paints for a file, and evens out their light. Without, it paints for the screen,
+    where looks that hold no plant or are only set beside the map must show too."""
 
     def __init__(self, field_map: FieldMap, thumbnail: Callable[[int], np.ndarray] | None = None) -> None:
-        self.layers = layers.of(field_map)
+        self.layers = layers.of(field_map, every_look=thumbnail is None)
         self.bounds = np.array([each.bounds for each in self.layers]).reshape(-1, 4)
         self._gains = exposure.gains(self.layers, thumbnail) if thumbnail else None
         self._plants, self._index = field_map.plants, Neighbours(field_map.plants.xy)

@@ -1,6 +1,7 @@
 // The parts that every view of a result has: its figures, and its pages and files.
 import { button, element, fill, number } from "./dom.js";
 
+const WARNINGS_SHOWN = 3; // with more, the notes are folded away to leave room for the map; a mark never is
 const PAGES = { "report.html": "Report", "crew.html": "Crew's sheet" };
 
 export function heading(root, store) {
@@ -10,6 +11,9 @@ export function heading(root, store) {
     if (!state) return fill(root, alarm);
     const figure = ([label, value]) => element("span", {}, `${label} `, element("b", {}, value));
     const warning = ({ text, is_mark }) => element("p", { className: is_mark ? "note mark" : "note" }, text);
+    const marks = state.warnings.filter(({ is_mark }) => is_mark);
+    const notes = state.warnings.filter(({ is_mark }) => !is_mark).map(warning);
+    const isCrowded = notes.length > 1 && state.warnings.length > WARNINGS_SHOWN;
     fill(
       root,
       element(
@@ -20,7 +24,8 @@ export function heading(root, store) {
       ),
       state.parts.length > 0 && parts(state, store),
       alarm,
-      state.warnings.map(warning),
+      marks.map(warning),
+      isCrowded ? element("details", {}, element("summary", {}, `${notes.length} notes`), notes) : notes,
       element("p", { className: "quiet" }, state.caption),
     );
   };

@@ -43,13 +43,15 @@ export class Inspector {
   #content({ title, facts, row, gaps, looks, changes }) {
     const { bench } = this;
     const actions = element("div", { className: "buttons" });
+    const said = element("div", {}, facts.map((fact) => element("p", {}, fact)));
     const correct = async (change) => {
       const asked = this.#asked;
       this.#isCorrected = true;
-      const said = await bench.change(change);
+      const isMade = await bench.change(change);
       if (asked !== this.#asked) return;
-      if (said) fill(actions, element("p", { className: "done" }, "✓ Saved"));
-      else this.show(this.thing);
+      if (!isMade) return this.show(this.thing);
+      fill(actions, element("p", { className: "done" }, "✓ Saved"));
+      fill(said); // it was true before the change
     };
     fill(actions, changes.map(({ text, change }) => changing(text, () => correct(change), { className: "main" })));
     const link = (text, name) => button(text, () => bench.choose(named(bench.store.state, name), true), { className: "link" });
@@ -62,7 +64,7 @@ export class Inspector {
       element("h2", {}, title, " ", row && link(`Row ${row}`, `row ${row}`)),
       actions,
       element("div", { className: "looks" }, looks.map(look)),
-      facts.map((fact) => element("p", {}, fact)),
+      said,
       gaps?.length > 0 && element("p", {}, "Gaps: ", someGaps, gaps.length > GAPS_LISTED && "…"),
     ];
   }
