@@ -24,6 +24,12 @@ def earlier() -> None:
     earlier.show()
 
 
+def compare() -> None:
+    from tobaccostream.dashboard import compare_page
+
+    compare_page.show()
+
+
 def models() -> None:
     from tobaccostream.dashboard import model_page
 
@@ -34,7 +40,12 @@ def show() -> None:
     st.set_page_config("tobaccostream", layout="wide")
     st.html(STYLE)
     st.html(MENU, unsafe_allow_javascript=True)
-    pages = [st.Page(count, title="Count"), st.Page(earlier, title="Earlier runs"), st.Page(models, title="Models")]
+    pages = [
+        st.Page(count, title="Count"),
+        st.Page(earlier, title="Earlier runs"),
+        st.Page(compare, title="Compare"),
+        st.Page(models, title="Models"),
+    ]
     try:
         st.navigation(pages, position="top").run()
     except InputError as error:

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 import shapely
 
-from tobaccostream.agronomy import census, cover, ground, sightings
+from tobaccostream.agronomy import census, corrections, cover, ground, sightings
 from tobaccostream.agronomy.change.carrying import Carried
 from tobaccostream.agronomy.change.day import Day
 from tobaccostream.agronomy.change.settings import PAIR, VIEW
@@ -25,7 +25,9 @@ class View:
     def __init__(self, day: Day, is_weed: np.ndarray) -> None:
         self.day, self.field_map = day, day.survey.field_map
         self.plants = day.places[day.stand.is_plant & ~is_weed]
-        self.weeds = Neighbours(day.places.xy[is_weed])
+        found, run = self.field_map.plants, day.survey.run
+        rejected = found.xy[np.isin(found.id, corrections.rejected(run.corrections))]
+        self.weeds = Neighbours(np.vstack([day.places.xy[is_weed], rejected]))  # green, and known to be no plant
         self.index, self.step = Neighbours(self.plants.xy), float(np.median(abs(day.stand.step)))
         self.width = float(np.median(self.plants.diameter))
 

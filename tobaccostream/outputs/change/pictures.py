@@ -105,9 +105,11 @@ def _dots(image: np.ndarray, pixels: np.ndarray, colour: tuple[int, int, int], r
 
 def legend(shown: dict[str, np.ndarray]) -> list[tuple[str, str, str]]:
     """Return the meaning, the web colour and the shape of each sign that a map has."""
-    return [
-        (kind, f"#{bytes(SIGNS[kind][0][::-1]).hex()}", SIGNS[kind][1]) for kind in reversed(shown) if shown[kind].any()
-    ]
+    return [(kind, web_colour(kind), SIGNS[kind][1]) for kind in reversed(shown) if shown[kind].any()]
+
+
+def web_colour(kind: str) -> str:
+    return f"#{bytes(SIGNS[kind][0][::-1]).hex()}"
 
 
 def close_ups(comparison: Comparison, count: int) -> dict[str, list[tuple[Changes, bytes, bytes]]]:

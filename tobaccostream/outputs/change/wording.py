@@ -16,10 +16,10 @@ def facts(summary: dict[str, Any]) -> list[tuple[str, str]]:
     still_bare = ", and room for {still_bare_places:,} in bare areas" if summary["still_bare_places"] else ""
     lines = [
         ("Survival", "survival_percent", "{survival_percent}%" + at_edge),
-        ("Survived", "survived", "{survived:,} plants, of which {stunted:,} stunted"),
-        ("Died", "died", "{died:,} plants"),
-        ("Replanted", "replanted_percent", "{new:,} places, {replanted_percent}% of those that were empty"),
-        ("Still empty", "still_empty", "{still_empty:,} places" + still_bare),
+        ("Survived", "survived", "{survived:,}, of which {stunted:,} stunted"),
+        ("Died", "died", "{died:,}"),
+        ("Replanted", "replanted_percent", "{new:,}, or {replanted_percent}% of the places that were empty"),
+        ("Still empty", "still_empty", "{still_empty:,}" + still_bare),
         ("Growth", "growth", "{growth:.2f} times as wide"),
         ("Compared", "compared_percent", "{compared_percent}% of the places that either day shows"),
     ]
