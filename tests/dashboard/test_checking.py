@@ -12,9 +12,10 @@ import tobaccostream
 from tests.conftest import SAMPLE, SAMPLE_PLANTS, summary_in, wait_for
 from tests.dashboard.conftest import PHONE
 from tobaccostream.dashboard import links
+from tobaccostream.dashboard.checking import work
 from tobaccostream.geometry import boxes
 from tobaccostream.outputs import audit_sheet
-from tobaccostream.pipeline import auditing, checking
+from tobaccostream.pipeline import auditing, checking, surveying
 from tobaccostream.training import shelf
 
 
@@ -96,3 +97,18 @@ def test_one_button_teaches_and_recounts_and_shows_before_and_after(tab, home, b
     page.get_by_role("link", name="Check the new count").click()
     expect(page.get_by_role("button", name="Start checking")).to_be_visible()
     assert "negative-taught-count" in page.url
+
+
+def test_a_recount_keeps_all_that_was_said_of_the_field(counted):
+    lon, lat = counted[0].field_map.origin[::-1]
+    plots = [
+        {"type": "Feature", "properties": said, "geometry": shapely.box(lon + east, lat, lon + east + 1e-4, lat + 1e-4).__geo_interface__}
+        for east, said in ((0, {"name": "North", "grower": "Ana"}), (2e-4, {}))
+    ]
+    said = {"expected": 200, "row_spacing": 1.1, "plant_spacing": 0.5, "height": 8}
+    before = tobaccostream.remap(counted[1], boundary={"type": "FeatureCollection", "features": plots}, **said)
+    options = work.options_of(before, Path("model"))
+    again = surveying.said_of_the_field(options)
+    assert [name for name, _ in again["plots"]] == ["North", "Plot 2"]
+    assert again["plot_attributes"] == before.run.plot_attributes
+    assert {name: getattr(options, name) for name in said} == said

@@ -58,14 +58,14 @@ def _recount(channel: Channel, before: Survey, footage: Any, model: Path, out: P
     from tobaccostream.pipeline.count import Counting
     from tobaccostream.pipeline.job import Job
 
-    with closing(Job(Counting(footage, _options(before, model)), out).updates()) as updates:
+    with closing(Job(Counting(footage, options_of(before, model)), out).updates()) as updates:
         for update in updates:
             channel.report({"doing": f"Counting again: {update.count:,} plants so far", "share": update.progress})
     assert update.survey
     return update.survey
 
 
-def _options(before: Survey, model: Path) -> Options:
+def options_of(before: Survey, model: Path) -> Options:
     """All that was said of the field holds for its new count too."""
     run, evidence = before.run, before.field_map.evidence
     stated = evidence.stated if evidence else Stated()
