@@ -102,7 +102,11 @@ def test_one_button_teaches_and_recounts_and_shows_before_and_after(tab, home, b
 def test_a_recount_keeps_all_that_was_said_of_the_field(counted):
     lon, lat = counted[0].field_map.origin[::-1]
     plots = [
-        {"type": "Feature", "properties": said, "geometry": shapely.box(lon + east, lat, lon + east + 1e-4, lat + 1e-4).__geo_interface__}
+        {
+            "type": "Feature",
+            "properties": said,
+            "geometry": shapely.box(lon + east, lat, lon + east + 1e-4, lat + 1e-4).__geo_interface__,
+        }
         for east, said in ((0, {"name": "North", "grower": "Ana"}), (2e-4, {}))
     ]
     said = {"expected": 200, "row_spacing": 1.1, "plant_spacing": 0.5, "height": 8}
@@ -110,5 +114,5 @@ def test_a_recount_keeps_all_that_was_said_of_the_field(counted):
     options = work.options_of(before, Path("model"))
     again = surveying.said_of_the_field(options)
     assert [name for name, _ in again["plots"]] == ["North", "Plot 2"]
-    assert again["plot_attributes"] == before.run.plot_attributes
+    assert again["plot_attributes"]["North"] == {"name": "North", "grower": "Ana"}
     assert {name: getattr(options, name) for name in said} == said

@@ -20,6 +20,7 @@ CELLS = 24  # looked at in a bare area, each a row wide, so that a crop would ha
 CELL_GRID = np.mgrid[-3:4, -3:4].reshape(2, -1).T / 7
 OVERGROWN = 0.35  # share of an area's cells that are green
 UNUSUAL = 4.5  # median deviations, which are three standard ones
+WEEDY, LEAST_WEEDS = 0.3, 10  # of the spots between two plants, as a share and a number, that are greener than soil
 APART = 1.6  # plant widths in a step, from which their leaves are clear of the spot that is sampled midway
 ENOUGH_GAPS = 20  # to show what is usual in one
 RING = 0.7 * np.array([(np.cos(angle), np.sin(angle)) for angle in np.arange(6) * np.pi / 3])  # in plant widths
@@ -63,8 +64,12 @@ def measure(layout: Layout, greenness: Greenness) -> Cover:
     green_from = _threshold(leaf, soil)
     # Weeds may follow the water along the rows. An empty place is then like the row between two plants, not like soil.
     row = values[kind == "row"]
-    if is_weedy := len(row) >= ENOUGH_GAPS and _unusual(soil) < np.median(row) < np.median(leaf) - LEAST_GREEN:
-        green_from = max(green_from, float(np.median(row) + np.median(leaf)) / 2)
+    weeds = row[row > _unusual(soil)]
+    if (
+        is_weedy := len(weeds) >= max(WEEDY * len(row), LEAST_WEEDS)
+        and np.median(weeds) < np.median(leaf) - LEAST_GREEN
+    ):
+        green_from = max(green_from, float(np.median(weeds) + np.median(leaf)) / 2)
     as_a_plant = max(green_from, 0.8 * np.median(leaf) + 0.2 * np.median(soil))
     is_green = values > green_from
 

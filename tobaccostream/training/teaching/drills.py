@@ -13,6 +13,7 @@ from tobaccostream.training import crops
 from tobaccostream.training.crops import CROP_PX, log_uniform
 from tobaccostream.training.labelled import Labelled
 from tobaccostream.training.synthesis import Nursery
+from tobaccostream.training.teaching.light import relit
 from tobaccostream.training.teaching.patches import Patch
 from tobaccostream.training.teaching.quilts import quilted
 from tobaccostream.training.teaching.settings import TEACH
@@ -49,17 +50,10 @@ def drills(patches: list[list[Patch]], lacks_ground: bool, seed: int) -> Iterato
             crops.cut(scenes[rng.integers(len(scenes))], rng.uniform(0.85, 1.1), rng) for _ in range(TEACH.drawn_crops)
         ]
         yield Drill(
-            [_in_some_light(Labelled(each.image[..., :3].copy(), each.boxes), rng) for each in joined],
+            [relit(Labelled(each.image[..., :3].copy(), each.boxes), rng) for each in joined],
             np.stack([each.image[..., 3] for each in joined]) * np.float32(TEACH.ground_weight / 255),
             [weathered(each, rng) for each in drawn],
         )
-
-
-def _in_some_light(crop: Labelled, rng: np.random.Generator) -> Labelled:
-    if rng.random() < TEACH.weathered:
-        return weathered(crop, rng)
-    gains = np.exp(rng.normal(0, TEACH.exposure) + rng.normal(0, TEACH.tint, 3))
-    return Labelled(cv2.transform(crop.image, np.diag(gains)), crop.boxes)
 
 
 def _with_mask(patch: Patch) -> Labelled:

@@ -31,14 +31,7 @@ class Teaching:
     keeping: float = 1  # the weight of the drawn scenes
     drawn_scenes: int = 30
     plant_px: tuple[float, float] = (17, 38)  # the typical plant's widths: round those that a count scales it to
-    on_plant: float = (
-        0.5  # the share of a planted cell's crops that are sure to hold a plant; the rest fall anywhere in it
-    )
-    weathered: float = (
-        0.25  # the share of crops in other weather; with more, this field's own weeds are learnt too slowly
-    )
-    exposure: float = 0.12  # by which the rest vary, as a standard deviation
-    tint: float = 0.04  # and each of their colours
+    on_plant: float = 0.5  # the share of a planted cell's crops that are sure to hold a plant
     least_ground: int = 25  # checked cells; with fewer, quilts stand in for the ground
     scrap: float = 1.1  # plant widths: the side of a quilt's scraps. They fade outwards, so each shows half of that
     odd_scale: float = 0.12  # the share of crops at other scales, where the scale search also looks
