@@ -174,3 +174,14 @@ def test_two_stretches_that_were_never_tied_are_each_matched():
     comparison = compare(earlier_of(season), later)
     assert comparison.summary["match"]["pieces"] == 2
     assert_right(comparison, season)
+
+
+def test_a_plant_that_the_pictures_show_and_the_count_left_out_is_not_dead(counted):
+    survey = counted[0]
+    field_map, lost = survey.field_map, survey.plants.id[60:150:10]
+    evidence = replace(
+        field_map.evidence, ids=np.where(np.isin(field_map.evidence.ids, lost), 0, field_map.evidence.ids)
+    )
+    without = replace(field_map, plants=field_map.plants[~np.isin(field_map.plants.id, lost)], evidence=evidence)
+    changes = compare(survey, assessment.assess(without, survey.run)).changes
+    assert list(changes.why[np.isin(changes.earlier_id, lost)]).count("sighted but not counted later") >= 8

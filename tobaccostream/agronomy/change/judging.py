@@ -16,6 +16,7 @@ from tobaccostream.registration.maps import stand
 from tobaccostream.registration.maps.growing import NONE
 
 UNMATCHED, BETWEEN_ROWS, FAINT = "the match is not proved here", "between the rows", "too faint to tell from a weed"
+SIGHTED = "sighted but not counted {}"
 OUT_OF_VIEW, GREEN, COVERED = "not well in view {}", "green with no counted plant {}", "too near another plant {}"
 
 
@@ -84,6 +85,7 @@ def _objections(own: Side, other: Side, is_shown: np.ndarray | None = None) -> n
     bare = np.flatnonzero(meets_no_plant & is_shown & ~is_unmatched)
     why[bare[is_alone[bare] & (own.day.is_stray & own.day.stand.is_plant)[bare]]] = BETWEEN_ROWS
     xy = np.where(is_alone[bare, None], own.carried.xy[bare], other.day.places.xy[partner[bare]])
+    why[bare[other.view.is_sighted(xy)]] = SIGHTED.format(other.name)
     why[bare[other.view.is_green(xy)]] = GREEN.format(other.name)
     why[bare[is_alone[bare] & other.view.is_under_a_plant(own.carried[bare])]] = COVERED.format(other.name)
     why[_at(other.day.is_green, partner, False)] = GREEN.format(other.name)

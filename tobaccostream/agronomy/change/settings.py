@@ -24,6 +24,8 @@ class Viewing:
     smallest: float = 0.75  # a look shows nothing where plants would be this much smaller than nearly all counted
     blurred: float = 0.5  # nor does one with under this share of the sharpness of the flight's better looks
     faded: float = 0.25  # or of its contrast. Bare soil has about half
+    sure: float = 0.85  # of the crop's usual confidence: a sighting that casts doubt on a place, though not counted,
+    on_the_spot: float = 0.35  # if it is this near
     green: float = 0.7  # of the way from the soil's colour to the plants': one place that may hold a plant
     green_patch: float = 0.45  # and the middle one of several neighbours
 

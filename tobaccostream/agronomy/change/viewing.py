@@ -8,7 +8,7 @@ import shapely
 from tobaccostream.agronomy import census, corrections, cover, ground, sightings
 from tobaccostream.agronomy.change.carrying import Carried
 from tobaccostream.agronomy.change.day import Day
-from tobaccostream.agronomy.change.settings import PAIR, VIEW
+from tobaccostream.agronomy.change.settings import PAIR, VIEW, WEED
 from tobaccostream.geometry import boxes, camera
 from tobaccostream.geometry.neighbours import Neighbours
 from tobaccostream.mapping import outages
@@ -60,6 +60,20 @@ class View:
         """Return which places are too near a counted plant to be told from it."""
         distance, nearest = (each[:, 0] for each in self.index.nearest(places.xy))
         return distance < np.maximum(PAIR.covered * self.plants.diameter[nearest], PAIR.same_place * self.step)
+
+    def is_sighted(self, xy: np.ndarray) -> np.ndarray:
+        """Return where some look found a plant as sure and as large as the crop's, which the count left out."""
+        evidence = self.field_map.evidence
+        if not evidence or not evidence.ids.any():
+            return np.zeros(len(xy), bool)
+        confidence = np.concatenate([look.found.confidence for look in evidence.looks])
+        is_sure = (evidence.ids == 0) & (confidence > VIEW.sure * np.median(confidence[evidence.ids > 0]))
+        found = np.vstack([look.found.boxes for look in evidence.looks])[is_sure]
+        to_map = self.field_map.views.to_map[evidence.look_of[is_sure]]
+        lifted = np.insert(found.reshape(-1, 2, 2), 2, 1, axis=2) @ to_map.transpose(0, 2, 1)
+        corners = lifted[..., :2] / lifted[..., 2:].clip(1e-9)
+        is_large = np.linalg.norm(corners[:, 1] - corners[:, 0], axis=1) / np.sqrt(2) > WEED.width * self.width
+        return Neighbours(corners[is_large].mean(1)).nearest(xy)[0][:, 0] < VIEW.on_the_spot * self.step
 
     def is_green(self, xy: np.ndarray) -> np.ndarray:
         """Return which places without a counted plant may hold one all the same."""
