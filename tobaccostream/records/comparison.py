@@ -30,7 +30,7 @@ class Changes(Table):
     later_xy: np.ndarray
     degrees: np.ndarray
     plot: np.ndarray
-    growth: np.ndarray  # a survivor's later width over its earlier one
+    growth: np.ndarray  # a survivor's later width over its earlier one; NaN if a picture's edge cut it
     is_stunted: np.ndarray
     is_at_edge: np.ndarray  # a survivor where a death would not have been seen
 
@@ -47,7 +47,7 @@ class Changes(Table):
             "earlier_gap": ids["earlier_gap"],
             "later_gap": ids["later_gap"],
             "growth": numbers(self.growth, 2),
-            "stunted": np.where(self.change == SURVIVED, self.is_stunted.astype(object), np.array(None)).tolist(),
+            "stunted": np.where(np.isfinite(self.growth), self.is_stunted.astype(object), np.array(None)).tolist(),
             "not_seen_because": self.why.tolist(),
         }
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tobaccostream.agronomy.change.settings import JUDGE
-from tobaccostream.geometry import neighbours
+from tobaccostream.geometry import boxes, neighbours
 from tobaccostream.geometry.neighbours import Neighbours
 from tobaccostream.records import Listed, Survey
 from tobaccostream.registration.maps import stand
@@ -40,6 +40,12 @@ class Day:
         is_vacant = np.r_[stand.are_small(size[is_plant]), np.ones((~is_plant).sum(), bool)]
         own = Stand(where, is_plant, size, is_vacant, *_pattern(places, slot), slot, stretch)
         return cls(survey, places, own, number >= len(places) - len(survey.green), greenness)
+
+    @property
+    def is_whole(self) -> np.ndarray:
+        """Which plants no picture's edge has cut, so that their width is known."""
+        windows = np.array([shot.window_px for shot in self.survey.field_map.shots])
+        return boxes.are_whole(self.places.box, windows[self.places.look])
 
     @property
     def is_stray(self) -> np.ndarray:

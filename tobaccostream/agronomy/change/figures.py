@@ -7,7 +7,7 @@ import numpy as np
 from tobaccostream.agronomy.change import judging
 from tobaccostream.agronomy.change.settings import JUDGE
 from tobaccostream.records import Mark, Survey
-from tobaccostream.records.comparison import CHANGES, NOT_SEEN, SURVIVED, Changes
+from tobaccostream.records.comparison import CHANGES, NOT_SEEN, Changes
 
 FIGURES = ("change", "position")
 
@@ -15,7 +15,7 @@ FIGURES = ("change", "position")
 def of(changes: Changes, still_bare: int) -> dict[str, Any]:
     """`still_bare` is the room that is left in the earlier day's bare areas, which list no places."""
     counts = {name.replace(" ", "_"): int((changes.change == name).sum()) for name in CHANGES}
-    at_edge, growth = int(changes.is_at_edge.sum()), changes.growth[changes.change == SURVIVED]
+    at_edge, growth = int(changes.is_at_edge.sum()), changes.growth[np.isfinite(changes.growth)]
     judged_survivors = counts["survived"] - at_edge
     return counts | {
         "survival_percent": percent(judged_survivors, judged_survivors + counts["died"]),

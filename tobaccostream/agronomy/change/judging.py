@@ -48,7 +48,8 @@ def changes(earlier: Side, later: Side) -> Changes:
 
     growth, is_stunted = np.full(len(ours), np.nan), np.zeros(len(ours), bool)
     survived = change == SURVIVED
-    growth[survived], is_stunted[survived] = _growth(earlier, later, ours[survived], theirs[survived])
+    measured = survived & earlier.day.is_whole[ours] & later.day.is_whole[theirs]
+    growth[measured], is_stunted[measured] = _growth(earlier, later, ours[measured], theirs[measured])
     earlier_xy, later_xy = _positions(earlier, later, ours, theirs), _positions(later, earlier, theirs, ours)
     sides = (earlier, ours, earlier_xy), (later, theirs, later_xy)
     return Changes(
