@@ -33,6 +33,8 @@ def compare(results: Sequence[PathLike | Survey], out: PathLike | None = None, b
         require_empty(typed_path(out), NEVER_OVERWRITTEN)
     said = surveying.said_of_the_field(Options(boundary=boundary))
     days = list(threads.mapped(partial(_day, said=said), results, 2))
+    if said and not any(day.survey.field_map.origin for day in days):
+        raise InputError("A boundary cannot be laid on these results, as none of them has a place on the earth.")
     names = [name_of(each) for each in results]
 
     # Every date is held against the first, whose rows are the fullest.
@@ -57,13 +59,15 @@ def name_of(result: PathLike | Survey) -> str:
 
 
 def _day(result: PathLike | Survey, said: dict[str, Any]) -> Day:
+    """A boundary is laid only on a result that is on the earth. The others share its plots through the match."""
     if isinstance(result, Survey):
-        survey = assess(result.field_map, replace(result.run, **said), result.gallery) if said else result
+        is_bounded = said and result.field_map.origin
+        survey = assess(result.field_map, replace(result.run, **said), result.gallery) if is_bounded else result
     elif typed_path(result).is_file():
         raise InputError(f"{result} is a file. Count each day's footage first, and compare the folders of results.")
     else:
         field_map, run, gallery = archive.read(typed_path(result))
-        survey = assess(field_map, replace(run, **said), gallery)
+        survey = assess(field_map, replace(run, **said) if field_map.origin else run, gallery)
     if (plants := survey.count + len(survey.outside)) < GROW.least_plants:
         raise InputError(
             f"{name_of(result)} has {plants} plants, and it takes {GROW.least_plants} to recognise a field. For a total"

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import shapely
 
 import tobaccostream
 from tests.agronomy import plantings
@@ -108,10 +109,22 @@ def test_ground_under_blurred_pictures_is_not_dead():
 def test_a_green_place_with_no_counted_plant_is_not_a_death(usual):
     _, earlier, later = usual
     before = compare(earlier, later).changes
-    missed = before[(before.change == "died") & (before.later_gap > 0)][:5]
-    green = assessment.assess(later.field_map, later.run, Gallery(cover=Cover(missed.later_xy, np.ones(5, bool))))
-    after = compare(earlier, green).changes
-    assert set(after.change[np.isin(after.earlier_id, missed.earlier_id)]) == {NOT_SEEN}
+    gaps = before[(before.change == "died") & (before.later_gap > 0)]
+    for missed in (gaps[:5], gaps[:50]):
+        cover = Cover(missed.later_xy, np.ones(len(missed), bool))
+        after = compare(earlier, assessment.assess(later.field_map, later.run, Gallery(cover=cover)))
+        assert set(after.changes.change[np.isin(after.changes.earlier_id, missed.earlier_id)]) == {NOT_SEEN}
+        assert any("may be alive or dead" in each for each in after.summary["warnings"]) == (len(missed) == 50)
+
+
+def test_a_boundary_serves_both_days_if_one_has_gps(usual):
+    season, earlier, later = usual
+    plot = shapely.from_wkt(plantings.outline(2.4, -1.8, 28.4, 22.2))
+    comparison = compare(earlier_of(season, has_gps=False), later, boundary=plot)
+    assert comparison.summary["unreliable_because"] == []
+    assert comparison.summary["plots"][0]["died"] == compare(earlier, later).summary["died"] > 100
+    with pytest.raises(InputError, match="place on the earth"):
+        compare(earlier_of(season, has_gps=False), later_of(season, has_gps=False), boundary=plot)
 
 
 def test_a_faint_weed_in_a_dead_plants_place_is_no_survivor_but_a_stunted_plant_is():

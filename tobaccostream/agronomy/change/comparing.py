@@ -49,7 +49,7 @@ def compare(earlier: Day, later: Day) -> Comparison:
     whole = figures.of(changes, sum(still_bare.values()))
     shared = figures.of_the_dates(first, second) + figures.of_the_audits(first, second, whole)
     marks = [*figures.inherited(first.summary, "earlier"), *figures.inherited(second.summary, "later")]
-    marks += shared + figures.of_the_match(changes)
+    marks += shared + figures.of_the_match(changes) + figures.of_the_undecided(changes)
     plots = [_plot(each.facts, changes, still_bare, first, second, shared) for each in bounded.plots]
     verdict = figures.verdict(marks)
     summary = {
@@ -114,7 +114,7 @@ def _plot(
     name = facts["name"]
     changes = changes[changes.plot == name]
     own = figures.of(changes, still_bare.get(name, 0))
-    marks = [*shared, *figures.of_the_match(changes), *figures.of_a_plot(name, own)]
+    marks = [*shared, *figures.of_the_match(changes), *figures.of_the_undecided(changes), *figures.of_a_plot(name, own)]
     for survey, day in ((first, "earlier"), (second, "later")):
         said = next((each for each in survey.summary["plots"] if each["name"] == name), survey.summary)
         marks += figures.inherited(said, day)

@@ -60,6 +60,20 @@ def of_the_match(changes: Changes) -> list[Mark]:
     return [Mark(reason, ("change",))]
 
 
+def of_the_undecided(changes: Changes) -> list[Mark]:
+    """Plants that are neither seen nor seen to be gone are more often dead, so survival comes out high."""
+    reasons = [each.format("later") for each in (judging.GREEN, judging.SIGHTED, judging.COVERED)]
+    plants = changes[changes.earlier_id > 0]
+    undecided, decided = sum(int((plants.why == each).sum()) for each in reasons), int((plants.why == "").sum())
+    if undecided <= max(JUDGE.undecided_allowed * (undecided + decided), JUDGE.few_undecided):
+        return []
+    reason = (
+        f"The places of {undecided:,} earlier plants are green on the later day, with no plant counted, so they may be"
+        " alive or dead. Check them on the later result's map, add the plants that it missed, and compare again."
+    )
+    return [Mark(reason, ("change",))]
+
+
 def of_the_dates(earlier: Survey, later: Survey) -> list[Mark]:
     first, second = (each.run.flown_at and each.run.flown_at[:10] for each in (earlier, later))
     if not first or not second or first <= second:

@@ -46,6 +46,8 @@ class Judging:
     runt_width: float = 0.6  # or under this share, however it grew
     in_rows: float = 0.8  # of a count's plants must stand in rows, for one between them to be taken for a weed
     unmatched_allowed: float = 0.1  # share of the ground that both days may show
+    undecided_allowed: float = 0.04  # share of the earlier plants that may be alive or dead, and
+    few_undecided: int = 5  # a number that any field has
     plot_compared: float = 0.8  # share of a plot's places that its figures need
     shrunk: float = 0.85  # the usual growth under which the order of the days is worth a question
     audit_share: float = 0.25  # of the deaths or the new plants, that an audit's missed plants may explain
