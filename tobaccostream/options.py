@@ -10,6 +10,7 @@ from tobaccostream.errors import InputError
 PathLike = str | os.PathLike[str]
 # Wide of any real field or flight, yet narrow enough to catch centimetres and inches.
 POSSIBLE_M = {"row_spacing": (0.3, 3), "plant_spacing": (0.1, 2), "height": (0.5, 150)}
+NO_ROW_SPACING = "A contract's plant spacing needs its row spacing too."
 
 
 @dataclass(frozen=True, kw_only=True)

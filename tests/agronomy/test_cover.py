@@ -22,18 +22,22 @@ DEAD = SCATTERED > 0.95
 PLOT = [("plot", outline(0, 0, 22, 19.5))]
 
 
-def photographed(standing, counted, plots=(), cast=(1, 1, 1), weedy=False):
-    """Return the survey of a field in which the detector found only some of the plants."""
-    field_map, album = map_of(XY[counted], flown=(-4, -4, 26, 24)), Album()
+def pictures_of(field_map, plants, cast=(1, 1, 1), weedy=False):
     for seed, to_map in enumerate(field_map.views.to_map):
         mottling = np.random.default_rng(seed).normal(0, 4, (60, 60, 3))
         image = cv2.resize(np.add((95, 115, 135), mottling).astype(np.uint8), SIZE)
         for row in np.unique(ROW) if weedy else ():
             ends = geometry.project(np.linalg.inv(to_map), XY[row == ROW][[0, -1]]).round().astype(int).tolist()
             cv2.line(image, *ends, (80, 140, 120) if row % 3 == 0 else (88, 128, 127), round(0.3 * PX_PER_M))
-        for centre in geometry.project(np.linalg.inv(to_map), XY[standing]).round().astype(int).tolist():
+        for centre in geometry.project(np.linalg.inv(to_map), plants).round().astype(int).tolist():
             cv2.circle(image, centre, round(0.15 * PX_PER_M), (70, 160, 110), -1)
-        image = cv2.multiply(image, (*cast, 1))
+        yield cv2.multiply(image, (*cast, 1))
+
+
+def photographed(standing, counted, plots=(), cast=(1, 1, 1), weedy=False):
+    """Return the survey of a field in which the detector found only some of the plants."""
+    field_map, album = map_of(XY[counted], flown=(-4, -4, 26, 24)), Album()
+    for image in pictures_of(field_map, XY[standing], cast, weedy):
         album.add(image[::2, ::2], image)
     return surveying.survey(field_map, Run(["flight"], plots=list(plots)), album)
 

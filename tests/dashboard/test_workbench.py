@@ -226,7 +226,7 @@ def test_a_result_of_format_1_is_shown_and_corrected_without_its_footage(tab, ho
 
 
 def test_a_request_that_is_repeated_stale_or_malformed_changes_nothing(dashboard, result, counted):
-    survey, ground = counted[0], archive.state(result)[0]
+    survey, ground = counted[0], archive.state(result).ground
 
     def status(route, asked=None):
         address = f"{dashboard.url}/api/result/{links.key(result)}/{route}"

@@ -129,7 +129,7 @@ def test_a_boundary_keeps_the_audit_for_the_ground_that_it_was_drawn_on(run, cou
     )
     assert restating.as_audited(stored.reopen(run)).count == counted[0].count
     stored.catch_up(run)
-    whole = editor.change(partial(restating.without_plot, name="Plot 1")).survey
+    whole = editor.change(partial(restating.without_plot, name="Drawn plot 1")).survey
     assert whole.summary["audit"]["estimate"] == 300 and whole.run.audit["checked"] == [2, 3]
     stored.catch_up(run)
     assert contents(run).keys() == contents(counted[1]).keys()  # the plots' files have gone

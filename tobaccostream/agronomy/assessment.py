@@ -49,7 +49,7 @@ def describe(layout: Layout, run: Run, gallery: Gallery) -> Survey:
     if layout.plots:
         parts, own_marks = _plots(layout, taken, run, checked, marks, gallery.cover)
     else:
-        parts, own_marks = _blocks(layout, taken, run), _green_marks(taken, inside, taken.bare, gallery.cover, "")
+        parts, own_marks = _blocks(layout, taken, run), _green_marks(taken, inside, taken.bare, run, gallery.cover, "")
     audit, audit_marks, audit_notes = _audit(run, whole["count"])
     own_marks, notes = own_marks + audit_marks, notes + audit_notes
     marks += own_marks
@@ -140,7 +140,7 @@ def _plots(
     parts, marks = [], []
     for number, (plot, check) in enumerate(zip(layout.plots, checked)):
         is_own, bare = taken.spots.part == number, [each for each in taken.bare if each.area.part == number]
-        own_marks = check.marks + _green_marks(taken, is_own, bare, seen, f" in {plot.name}")
+        own_marks = check.marks + _green_marks(taken, is_own, bare, run, seen, f" in {plot.name}")
         own = figures.of(layout, taken, is_own, bare, check.unseen, run.contract_m)
         audited = run.audit.get("plots", {}).get(plot.name) if is_audited_ground(run) else None
         own_marks += estimating.marks(audited, own["count"], f" in {plot.name}")
@@ -161,10 +161,14 @@ def _plots(
     return parts, marks
 
 
-def _green_marks(taken: Census, is_own: np.ndarray, bare: list[census.Bare], seen: Cover, where: str) -> list[Mark]:
+def _green_marks(
+    taken: Census, is_own: np.ndarray, bare: list[census.Bare], run: Run, seen: Cover, where: str
+) -> list[Mark]:
     count, gaps, green, _ = np.bincount(taken.state[is_own], minlength=4).tolist()
     overgrown = sum(each.places or 0 for each in bare if each.kind == census.OVERGROWN)
-    return cover.marks(seen, count, gaps, green, overgrown, where)
+    losses = (each for each in bare if run.has_later_boundary and each.kind == census.LOSS and not each.is_reviewed)
+    unchecked = sum(each.places or 0 for each in losses if not cover.was_looked_at(seen, each.area))
+    return cover.marks(seen, count, gaps, green, overgrown, where) + cover.unchecked_marks(unchecked, count, where)
 
 
 def _conditions(layout: Layout, plants: Listed) -> list[dict[str, Any]]:

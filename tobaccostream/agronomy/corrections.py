@@ -12,7 +12,9 @@ from numpy.typing import ArrayLike
 from tobaccostream.agronomy import sightings
 from tobaccostream.errors import InputError
 from tobaccostream.records import Places, Run, Survey
+from tobaccostream.records.survey import Shape
 
+AREA_KINDS = ("track", "loss")
 SAME_PLANT = 0.25  # plant widths: a click so near a counted plant's middle is on that plant
 
 
@@ -66,14 +68,22 @@ def marking_loss(survey: Survey, area_id: int) -> Run:
     return _marking(survey, area_id, "loss")
 
 
+def kinds_for(survey: Survey, area: Shape) -> list[str]:
+    """Return what a bare area can be marked as. What it is taken for can be confirmed, once."""
+    return [kind for kind in AREA_KINDS if kind != area.facts["kind"] or not _is_marked(survey, area)]
+
+
+def _is_marked(survey: Survey, area: Shape) -> bool:
+    said = (each["xy"] for each in survey.run.corrections if each["action"] in AREA_KINDS)
+    return any(shapely.contains_xy(area.geometry, *xy) for xy in said)
+
+
 def _marking(survey: Survey, area_id: int, kind: str) -> Run:
     for area in survey.bare_areas:
         if area.facts["id"] == area_id:
             deepest = shapely.get_coordinates(shapely.maximum_inscribed_circle(area.geometry))[0]
             # A second word on an area that has outgrown the first is about all of it.
-            earlier = (each for each in survey.run.corrections if each["action"] in ("track", "loss"))
-            is_first = not any(shapely.contains_xy(area.geometry, *each["xy"]) for each in earlier)
-            places = area.facts["places"] if is_first else None
+            places = None if _is_marked(survey, area) else area.facts["places"]
             said = {"action": kind, "id": int(area_id), "xy": deepest.tolist(), "places": places}
             return _with(survey.run, said)
     raise InputError(f"There is no bare area {area_id}.")

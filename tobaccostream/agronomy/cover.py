@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from tobaccostream.agronomy import ground, sightings
-from tobaccostream.agronomy.layout import Layout
+from tobaccostream.agronomy.layout import Area, Layout
 from tobaccostream.geometry import boxes
 from tobaccostream.geometry.lattice import NONE
 from tobaccostream.geometry.neighbours import Neighbours
@@ -19,6 +19,7 @@ REFERENCES = 300  # plants, and as many spots between the rows
 CELLS = 24  # looked at in a bare area, each a row wide, so that a crop would have a plant or two in it
 CELL_GRID = np.mgrid[-3:4, -3:4].reshape(2, -1).T / 7
 OVERGROWN = 0.35  # share of an area's cells that are green
+LOOKED_AT = 0.5  # share of an area's cells, from which those of an earlier area in it will do
 UNUSUAL = 4.5  # median deviations, which are three standard ones
 WEEDY, LEAST_WEEDS = 0.3, 10  # of the spots between two plants, as a share and a number, that are greener than soil
 APART = 1.6  # plant widths in a step, from which their leaves are clear of the spot that is sampled midway
@@ -32,7 +33,7 @@ HIDDEN_ALLOWED = 0.03  # share of the places
 
 def measure(layout: Layout, greenness: Greenness) -> Cover:
     field_map, rows, plants = layout.field_map, layout.crop.rows, layout.field_map.plants
-    cells = [ground.samples(area.shape, CELLS, np.sqrt(np.nan_to_num(area.place))) for area in layout.areas]
+    cells = [_cells(area) for area in layout.areas]
     if not len(rows) or not (len(layout.empties) or cells):
         return Cover()
     width, side = float(np.median(plants.diameter)), float(np.median(rows.apart))
@@ -88,6 +89,10 @@ def measure(layout: Layout, greenness: Greenness) -> Cover:
     return Cover(xy, judged, float(by_chance), float(is_green[kind == "leaf"].mean()))
 
 
+def _cells(area: Area) -> np.ndarray:
+    return ground.samples(area.shape, CELLS, np.sqrt(np.nan_to_num(area.place)))
+
+
 def _between_plants(layout: Layout, slots: np.ndarray, width: float) -> Places:
     """Return the ground midway from these places of the rows to the next, where both hold plants that stand apart."""
     rows = layout.crop.rows
@@ -129,6 +134,23 @@ def is_overgrown(cover: Cover, area: shapely.Geometry) -> bool:
     shapely.prepare(area)
     inside = cover.is_green[shapely.contains_xy(area, cover.xy)]
     return bool(inside.sum() > OVERGROWN * len(inside))
+
+
+def was_looked_at(cover: Cover, area: Area) -> bool:
+    cells = len(_cells(area))
+    return bool(shapely.contains_xy(area.shape, cover.xy).sum() >= LOOKED_AT * cells)
+
+
+def unchecked_marks(places: int, count: int, where: str) -> list[Mark]:
+    """Say when so much of a loss was never looked at that the figures cannot stand."""
+    if places <= max(HIDDEN_ALLOWED * (count + places), LEAST_MISSED):
+        return []
+    reason = (
+        f"Ground for {places:,} plants{where} is taken as lost, but it could not be checked for plants that the"
+        " detector missed, as the boundary came after the count. Put the footage back and give the boundary again, or"
+        " mark each bare area as a loss or a track."
+    )
+    return [Mark(reason, ("count", "stand"))]
 
 
 def marks(cover: Cover, count: int, gaps: int, green: int, overgrown: int, where: str) -> list[Mark]:

@@ -1,6 +1,5 @@
 """A batch, under way or ended: its plots and its surveys."""
 
-from contextlib import suppress
 from pathlib import Path
 
 import streamlit as st
@@ -15,7 +14,6 @@ from tobaccostream.outputs import wording
 from tobaccostream.pipeline import batch_tables
 from tobaccostream.pipeline.batch import PENDING
 from tobaccostream.pipeline.batch_tables import Row, Tables
-from tobaccostream.support.storage import held
 
 REFRESH_S = 1.5
 
@@ -32,7 +30,7 @@ def show(out: Path) -> None:
     made = _tables(out)
     state = _state(out, made)
     {"good": st.success, "doubt": st.warning, "bad": st.error}[state.tone](f"**{state.word}.** {state.why}")
-    _catch_up(out, made)
+    batch_tables.catch_up(out)
     with st.container(horizontal=True):
         if batches.request(out):
             label = "Count new and changed flights" if _is_finished(made.surveys) else "Go on counting"
@@ -77,14 +75,6 @@ def _under_way(out: Path) -> None:
 
 def _tables(out: Path) -> Tables:
     return batch_tables.read(out) if (out / batch_tables.LISTING).exists() else Tables([], [], [])
-
-
-def _catch_up(out: Path, made: Tables) -> None:
-    """Write the tables again if a result has changed since. The downloads are current even where that cannot be."""
-    with suppress(OSError, InputError), held(out, ""):  # not while Excel has one open, or the terminal is counting
-        written = (out / "surveys.csv").stat().st_mtime_ns
-        if any(path.stat().st_mtime_ns > written for path in out.glob(f"*/{saved.SUMMARY}")):
-            made.save(out)
 
 
 def _is_finished(rows: list[Row]) -> bool:

@@ -9,7 +9,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from tobaccostream.dashboard import model_facts, uploads
 from tobaccostream.errors import InputError
-from tobaccostream.options import Options
+from tobaccostream.options import NO_ROW_SPACING, Options
 from tobaccostream.support.storage import typed_path
 
 DEVICES = {"auto": "Whichever is faster", "cpu": "The processor", "cuda": "An NVIDIA card"}
@@ -23,7 +23,7 @@ class Fields:
 
     def options(self) -> Options:
         if self.said["plant_spacing"] and not self.said["row_spacing"]:
-            raise InputError("A contract's plant spacing needs its row spacing too.")
+            raise InputError(NO_ROW_SPACING)
         uploaded = uploads.keep((file.name, file.getvalue()) for file in self.boundary_files)
         if self.boundary_files and not uploaded.boundary:
             name = self.boundary_files[0].name

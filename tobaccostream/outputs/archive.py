@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, astuple, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from tobaccostream.records import FORMAT_VERSION, FieldMap, Gallery, Mark, Place
 
 NAME, CHANGES = "survey.npz", "changes.json"
 TABLES = ("views", "plants")
+NEWER_FIELDS = ("drawn", "has_later_boundary")  # of a run, than the first release of this format
 STORED_APART = (*TABLES, "shots", "evidence")
 
 
@@ -29,7 +30,7 @@ def packed(survey: Survey) -> bytes:
     facts = {each.name: getattr(field_map, each.name) for each in fields(field_map) if each.name not in STORED_APART}
     about = {
         "format_version": FORMAT_VERSION,
-        "run": asdict(survey.run),
+        "run": _as_stored(survey.run),
         "shots": [astuple(shot) for shot in field_map.shots],
         "map": facts | {"marks": [astuple(mark) for mark in field_map.marks]},
         **pictures,
@@ -43,6 +44,11 @@ def packed(survey: Survey) -> bytes:
     file = io.BytesIO()
     np.savez(file, allow_pickle=False, **arrays)
     return file.getvalue()
+
+
+def _as_stored(run: Run) -> dict[str, Any]:
+    """A release refuses fields that it does not know, so the newer ones are there only when they are in use."""
+    return {name: value for name, value in asdict(run).items() if value or name not in NEWER_FIELDS}
 
 
 def run_as_json(run: Run) -> str:
@@ -62,16 +68,26 @@ def stamp(folder: Path) -> tuple[Any, ...]:
         return status.st_ino, status.st_mtime_ns, status.st_size, _changes_in(folder)
 
 
-def state(folder: Path) -> tuple[int, Run]:
-    """Return a checksum of the map, and the latest run, without reading the rest."""
+class State(NamedTuple):
+    ground: int  # a checksum of where things are on the map
+    counted: int  # and of all but the run
+    run: Run
+
+
+def state(folder: Path) -> State:
+    """Return it without reading the arrays."""
     with _opened(folder) as (file, changed):
-        return _checksum(file, "plants.xy", "views.to_map"), Run(**_about(folder, file, changed)["run"])
+        about = _about(folder, file, changed)
+        run, arrays = Run(**about.pop("run")), _checksum(file, *sorted(set(file.files) - {"about"}))
+        return State(_checksum(file, "plants.xy", "views.to_map"), zlib.crc32(json.dumps(about).encode(), arrays), run)
 
 
 @contextmanager
 def _readable(folder: Path) -> Iterator[None]:
     try:
         yield
+    except InputError:  # it is a ValueError too, and names a better cause
+        raise
     except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
         raise InputError(f"{folder} holds no result that can be opened: {NAME} is missing or damaged.") from error
 
@@ -97,10 +113,14 @@ def _checksum(file: Any, *names: str) -> int:
 
 def _about(folder: Path, file: Any, changed: bytes) -> dict[str, Any]:
     about: dict[str, Any] = json.loads(file["about"].tobytes())
-    if about["format_version"] > FORMAT_VERSION:
+    if changed:
+        about = _amended(folder, file, about, changed)
+    if about["format_version"] > FORMAT_VERSION or about["run"].keys() - {each.name for each in fields(Run)}:
         raise InputError(f"{folder} was written by a newer tobaccostream. Upgrade to open it.")
-    if not changed:
-        return about
+    return about
+
+
+def _amended(folder: Path, file: Any, about: dict[str, Any], changed: bytes) -> dict[str, Any]:
     try:
         newer = json.loads(changed)
         return about | {"run": newer["run"]} if newer["amends"] == _checksum(file, "about") else about

@@ -7,6 +7,7 @@ tables can follow a correction or an audit without the footage.
 import json
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,12 +17,12 @@ from tobaccostream.errors import InputError
 from tobaccostream.outputs import tables
 from tobaccostream.pipeline.batch import PENDING, Outcome, summary_in
 from tobaccostream.pipeline.batch_plan import EARLIER
+from tobaccostream.pipeline.stored import BATCH_LISTING as LISTING
 from tobaccostream.sources import finding
 from tobaccostream.sources.finding import Unread
-from tobaccostream.support.storage import replacing
+from tobaccostream.support.storage import held, replacing
 
 Row = dict[str, Any]
-LISTING = "batch.json"
 FIGURES = ("count", "complete", "reliable", "possible_doubles", "missing_plants", "stand_percent", "plants_per_ha")
 SURVEY_COLUMNS = ("survey", *FIGURES, "folder", "notes", "from_folder", "flown_on", "flown_time", "lat", "lon")
 SOURCE_COLUMNS = ("result_folder", "other_surveys")
@@ -75,6 +76,14 @@ def read(out: Path) -> Tables:
     listed = listing(out)
     folders = [row["folder"] for row in listed["surveys"] if "folder" in row]
     return _tables(listed, {name: summary_in(out / name) for name in folders})
+
+
+def catch_up(out: Path) -> None:
+    """Write the tables again if they no longer agree with the results."""
+    with suppress(OSError, InputError), held(out, ""):  # not while Excel has one open, or the batch is counting
+        made = read(out)
+        if any((out / name).read_bytes() != data for name, data in made.files().items()):
+            made.save(out)
 
 
 def about_plots(plots: list[Row]) -> list[str]:

@@ -1,19 +1,22 @@
 """A stored result, held open so that each change to it is quick. A change is on disk before it is answered."""
 
 import hashlib
+import json
 import subprocess
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 from tobaccostream.agronomy.assessment import describe
 from tobaccostream.agronomy.layout import Layout, lay_out
+from tobaccostream.errors import InputError
 from tobaccostream.outputs import archive, folder
-from tobaccostream.pipeline import stored
+from tobaccostream.pipeline import bare_ground, stored
 from tobaccostream.records import FieldMap, Gallery, Run, Survey
 
 KEPT_OPEN = 4  # results; one of 70,000 plants takes about 100 MB
@@ -38,6 +41,7 @@ class Editor:
         self._lock, self._catching_up = threading.RLock(), threading.Lock()
         self._version: Version | None = None
         self._stamp: Any = None
+        self._counted: int | None = None
         self._timer: threading.Timer | None = None
 
     def current(self) -> Version:
@@ -64,10 +68,21 @@ class Editor:
             return after
 
     def replace(self, remake: Callable[[Survey], Survey]) -> Version:
-        """Put a survey with another map in the latest one's place, and write all its files."""
+        """Put a survey with another map or other pictures in the latest one's place, and write all its files."""
         with self._lock, stored.writing(self.path):
-            folder.write(remake(self.current().survey), self.path)
+            before = self.current().survey
+            if (after := remake(before)) is not before:
+                folder.write(after, self.path)
+                stored.tell_its_batch(self.path)
             return self.current()
+
+    def change_plots(self, amend: Callable[[Survey], Run], check: Callable[[Version], None] | None = None) -> Version:
+        """Do as `change` does, and then look in the footage at any bare ground that is new."""
+        version = self.change(amend, check)
+        if bare_ground.new_areas(version.survey, version.layout):
+            with suppress(InputError):  # the change is made, and such ground is marked
+                return self.replace(partial(bare_ground.looked_at, result=self.path))
+        return version
 
     def settle(self) -> None:
         """Return once every file in the folder is up to date. Raise InputError if they cannot be written."""
@@ -75,14 +90,15 @@ class Editor:
         stored.catch_up(self.path)  # nothing is left to do, unless that failed: then this says why
 
     def _read(self) -> Version:
-        ground, run = archive.state(self.path)
-        if self._version and self._version.ground == ground:
+        ground, counted, run = archive.state(self.path)
+        if self._version and self._counted == counted:
             return self._with(self._version, run)
-        return _version(*archive.read(self.path), ground)
+        version, self._counted = _version(*archive.read(self.path), ground), counted
+        return version
 
     def _with(self, before: Version, run: Run) -> Version:
         survey = before.survey
-        if _revision(before.ground, run) == before.revision:
+        if archive.run_as_json(run) == archive.run_as_json(survey.run):
             return before
         is_laid_alike = _what_is_laid_out(run) == _what_is_laid_out(survey.run)
         return _version(survey.field_map, run, survey.gallery, before.ground, before.layout if is_laid_alike else None)
@@ -115,11 +131,13 @@ _editor = lru_cache(KEPT_OPEN)(Editor)
 def _version(field_map: FieldMap, run: Run, gallery: Gallery, ground: int, layout: Layout | None = None) -> Version:
     layout = layout or lay_out(field_map, run)
     survey = describe(layout, run, gallery)
-    return Version(survey, layout, ground, _revision(ground, survey.run))
+    return Version(survey, layout, ground, _revision(ground, survey))
 
 
-def _revision(ground: int, run: Run) -> str:
-    return hashlib.sha256(f"{ground} {archive.run_as_json(run)}".encode()).hexdigest()[:16]
+def _revision(ground: int, survey: Survey) -> str:
+    evidence = survey.field_map.evidence
+    shown = ground, archive.run_as_json(survey.run), json.dumps(survey.summary), evidence and evidence.stated
+    return hashlib.sha256(repr(shown).encode()).hexdigest()[:16]
 
 
 def _what_is_laid_out(run: Run) -> tuple[Any, ...]:

@@ -20,6 +20,7 @@ from tobaccostream.records import FieldMap, Gallery, Run, Stated, Survey
 from tobaccostream.support.storage import held, require_empty, typed_path
 
 REMAP_OPTIONS = ("boundary", "expected", "height", "row_spacing", "plant_spacing")
+BATCH_LISTING = "batch.json"
 GUIDES = 8  # plants whose move a correction shares
 TURN_WAIT_S = 60  # for another writer of the same result; giving a large field a new scale takes a third of it
 CHANGED_ELSEWHERE = "Nothing was changed, as this result has just been changed elsewhere. Look at it again."
@@ -42,13 +43,15 @@ def correct(path: Path, survey: Survey, run: Run) -> Survey:
             raise InputError(CHANGED_ELSEWHERE)
         corrected = assess(field_map, _merged(survey.run, run, latest), gallery)
         folder.write(corrected, path)
+    tell_its_batch(path)
     return corrected
 
 
 def _merged(before: Run, mine: Run, theirs: Run) -> Run:
     old, new, other = (json.loads(archive.run_as_json(each)) for each in (before, mine, theirs))
     changed = [name for name in new if new[name] != old[name]]
-    if any(other[name] not in (old[name], new[name]) for name in changed):
+    is_of_other_ground = "audit" in changed and other["plots"] != old["plots"]
+    if is_of_other_ground or any(other[name] not in (old[name], new[name]) for name in changed):
         raise InputError(CHANGED_ELSEWHERE)
     return replace(theirs, **{name: getattr(mine, name) for name in changed})
 
@@ -63,6 +66,15 @@ def catch_up(path: Path) -> None:
         with _or_refused("The files could not be brought up to date"), folder.staged(made, path) as ready, _turn(path):
             if archive.stamp(path) == stamp:
                 folder.put(ready, path)
+        tell_its_batch(path)
+
+
+def tell_its_batch(path: Path) -> None:
+    """Have the tables of the batch that the result is in, if any, follow a change to it."""
+    if ((out := path.resolve().parent) / BATCH_LISTING).exists():
+        from tobaccostream.pipeline import batch_tables
+
+        batch_tables.catch_up(out)
 
 
 @contextmanager
@@ -107,8 +119,12 @@ def remap(path: PathLike, out: PathLike | None, options: Options) -> Survey:
     stated = Stated(options.height or evidence.stated.height_m, options.row_spacing or evidence.stated.row_spacing_m)
     plant_spacing = options.plant_spacing or (run.contract_m[1] if run.contract_m else None)
     said = surveying.said_of_the_field(replace(options, row_spacing=stated.row_spacing_m, plant_spacing=plant_spacing))
-    said |= {"drawn": {}} if "plots" in said else {}
+    said |= {"drawn": {}, "has_later_boundary": True} if "plots" in said else {}
     survey = mapped_again(before, replace(run, audit={}, **said), gallery, stated)
+    if survey.run.has_later_boundary:
+        from tobaccostream.pipeline import bare_ground
+
+        survey = bare_ground.looked_at(survey, typed_path(path))
     if out is not None:
         require_empty(typed_path(out), "Earlier results are never overwritten: give another folder.")
         typed_path(out).mkdir(parents=True, exist_ok=True)
@@ -119,7 +135,6 @@ def remap(path: PathLike, out: PathLike | None, options: Options) -> Survey:
 def mapped_again(before: FieldMap, run: Run, gallery: Gallery, stated: Stated) -> Survey:
     """Derive a map that has its evidence again, and carry the corrections and the pictures over to it."""
     from tobaccostream.agronomy.assessment import assess
-    from tobaccostream.agronomy.plots import drawn_on_map
     from tobaccostream.mapping.derive import derive
 
     assert before.evidence is not None
@@ -130,7 +145,7 @@ def mapped_again(before: FieldMap, run: Run, gallery: Gallery, stated: Stated) -
     _, old, new = np.intersect1d(before.plants.id, after.plants.id, return_indices=True)
     guides = np.vstack([before.plants.xy[old], _corners(before)]), np.vstack([after.plants.xy[new], _corners(after)])
     run = replace(run, corrections=[_moved(each, *guides) for each in run.corrections])
-    run = replace(run, drawn={name: _carried(run, name, each, *guides) for name, each in drawn_on_map(run).items()})
+    run = replace(run, drawn=drawn_carried(run, *guides))
     return assess(after, run, gallery.moved(geometry.fit_similarity(*guides)))
 
 
@@ -139,10 +154,15 @@ def _corners(field_map: FieldMap) -> np.ndarray:
     return geometry.project(field_map.views.to_map[0], geometry.corners(field_map.shots[0].size))
 
 
-def _carried(run: Run, name: str, outline: Any, before: np.ndarray, after: np.ndarray) -> list[list[float]]:
-    """Return the transform that puts a drawn plot on the new map, as the plants about its corners went."""
-    near = np.unique(Neighbours(before).nearest(np.array(outline.exterior.coords), min(GUIDES, len(before)))[1])
-    return (geometry.fit_similarity(before[near], after[near]) @ run.drawn[name]).tolist()
+def drawn_carried(run: Run, before: np.ndarray, after: np.ndarray) -> dict[str, list[list[float]]]:
+    """Return the transforms that put the drawn plots on a new map, as the points about their corners went."""
+    from tobaccostream.agronomy.plots import drawn_on_map
+
+    carried = {}
+    for name, outline in drawn_on_map(run).items():
+        near = np.unique(Neighbours(before).nearest(np.array(outline.exterior.coords), min(GUIDES, len(before)))[1])
+        carried[name] = (geometry.fit_similarity(before[near], after[near]) @ run.drawn[name]).tolist()
+    return carried
 
 
 def _moved(correction: dict[str, Any], before: np.ndarray, after: np.ndarray) -> dict[str, Any]:

@@ -61,6 +61,7 @@ class Run:
     lookalikes: list[int] = field(default_factory=list)  # IDs of the map's plants that their colours show to be none
     # Plots drawn on the map, by name. Their outlines are in its units as it was then, and this 3x3 carries each to it.
     drawn: dict[str, list[list[float]]] = field(default_factory=dict)
+    has_later_boundary: bool = False  # than the one under which its pictures were searched for green
 
 
 @dataclass(frozen=True)

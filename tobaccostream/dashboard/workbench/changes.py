@@ -52,11 +52,11 @@ def _made(editor: editing.Editor, action: str, asked: Asked) -> tuple[editing.Ve
         version = editor.change(partial(restating.with_ground_count, expected=expected))
         return version, "The ground count was " + ("saved." if expected else "removed.")
     if action == "unplot":
-        version = editor.change(partial(restating.without_plot, name=asked["name"]))
+        version = editor.change_plots(partial(restating.without_plot, name=asked["name"]))
         return version, f"{asked['name'] or 'The boundary'} was removed."
     if action == "upload":
         given = _uploaded(asked["files"])
-        return _with_plots(editor, partial(restating.with_plots, given=given), {plot.name for plot in given.plots})
+        return _with_plots(editor, partial(restating.with_plots, given=given), {plot.shape.wkt for plot in given.plots})
     if action == "draw":
         corners = np.array(asked["corners"], float).reshape(-1, 2)
         draw = partial(restating.with_drawn_plot, name=str(asked["name"]), xy=corners)
@@ -105,7 +105,7 @@ def _add(asked: Asked, survey: Survey) -> Run:
 def _mark(asked: Asked, survey: Survey) -> Run:
     for area in survey.bare_areas:
         if shapely.contains_xy(area.geometry, *asked["xy"]):
-            if area.facts["kind"] == asked["action"]:
+            if asked["action"] not in corrections.kinds_for(survey, area):
                 raise InputError(f"B{area.facts['id']} is a {asked['action']} already.")
             marking = corrections.marking_track if asked["action"] == "track" else corrections.marking_loss
             return marking(survey, area.facts["id"])
@@ -115,19 +115,21 @@ def _mark(asked: Asked, survey: Survey) -> Run:
 CORRECTING: dict[str, Callable[[Asked, Survey], Run]] = {"reject": _reject, "add": _add, "track": _mark, "loss": _mark}
 
 
-def _with_plots(editor: editing.Editor, amend: Amend, names: set[str] | None = None) -> tuple[editing.Version, str]:
-    """Add the plots of those names, or else one. Those that the flight misses are refused: they would only mark it."""
+def _with_plots(editor: editing.Editor, amend: Amend, outlines: set[str] | None = None) -> tuple[editing.Version, str]:
+    """Add the plots of those outlines, or else one. If the flight misses all, they would only mark it."""
 
     def counted(version: editing.Version) -> list[str]:
-        added = names or {version.survey.run.plots[-1][0]}
+        stated = version.survey.run.plots
+        added = {name for name, outline in stated if outline in outlines} if outlines else {stated[-1][0]}
         return [plot.name for plot in version.layout.plots if plot.name in added]
 
     def check(version: editing.Version) -> None:
         if not counted(version):
-            marks = version.layout.marks if names and not version.layout.plots else []
+            marks = version.layout.marks if outlines and not version.layout.plots else []
             raise InputError(f"Nothing was changed. {marks[0].reason if marks else 'The flight does not cover it.'}")
+        restating.require_apart(editor.current().survey, version.survey, counted(version))
 
-    first, *others = counted(version := editor.change(amend, check))
+    first, *others = counted(version := editor.change_plots(amend, check))
     return version, f"{len(others) + 1:,} plots were counted." if others else f"{first} was counted."
 
 

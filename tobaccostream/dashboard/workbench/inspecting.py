@@ -8,7 +8,7 @@ import shapely
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from tobaccostream.agronomy import sightings
+from tobaccostream.agronomy import corrections, sightings
 from tobaccostream.dashboard.workbench import pictures, state
 from tobaccostream.dashboard.workbench.asking import numbers, version_for
 from tobaccostream.errors import InputError
@@ -113,7 +113,7 @@ def _bare(survey: Survey, number: int, clicked: np.ndarray | None, has_footage: 
     for area in survey.bare_areas:
         if area.facts["id"] == number:
             inside = shapely.get_coordinates(area.geometry.representative_point())
-            others = (kind for kind in ("track", "loss") if kind != area.facts["kind"])
+            others = corrections.kinds_for(survey, area)
             marks = [{"text": f"This is a {k}", "change": {"action": k, "xy": inside[0].tolist()}} for k in others]
             place = sightings.at_place(survey.field_map, inside if clicked is None else clicked)
             return {

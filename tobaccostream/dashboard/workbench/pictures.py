@@ -66,7 +66,8 @@ def ground_of(folder: Path, version: editing.Version, afresh: bool = False) -> G
     """`afresh` notices footage that has been put back or taken away."""
     with _opening:
         known = _grounds.get((folder, version.ground))
-        if not known or (afresh and not (known.footage and known.footage.is_there)):
+        lacks_footage = not (known and known.footage and known.footage.is_there)
+        if not known or known.survey.gallery.mosaic != version.survey.gallery.mosaic or (afresh and lacks_footage):
             _grounds.clear()
             _grounds[folder, version.ground] = Ground(folder, version.survey)
         return _grounds[folder, version.ground]
