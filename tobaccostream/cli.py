@@ -192,7 +192,8 @@ def program() -> NoReturn:
     """Run as a process of its own."""
     gc.set_threshold(YOUNG_OBJECTS)
     code = main()
-    gc.freeze()  # or the interpreter searches every object for cycles on its way out
+    if "triton" not in sys.modules:  # torch may load it, and it would list each object left as a leak
+        gc.freeze()  # or the interpreter searches every object for cycles on its way out
     sys.exit(code)
 
 

@@ -89,6 +89,15 @@ def test_corrections_teach_but_a_plant_rejected_as_a_double_is_not_taught_as_gro
     assert not Path("result-model").exists()
 
 
+def test_a_stopped_teaching_leaves_no_model(blind):
+    def stop(share):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        tobaccostream.teach(blind[1].with_name("result"), "model", on_progress=stop)
+    assert not Path("model").exists()
+
+
 def test_a_model_that_is_no_better_is_not_kept_and_its_count_is_audited_on_other_cells(right):
     audit_sheet.answer(SHEET, {cell.number: len(cell.counted) for cell in checking.cells(right.run.audit)[:30]})
     script = "import sys; from tobaccostream.cli import main; assert not main(sys.argv[1:]); print(*sys.modules)"

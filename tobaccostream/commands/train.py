@@ -31,8 +31,13 @@ def _from_result(arguments: Namespace) -> Path:
         raise InputError(f"--{unfit[0]} is for a dataset, and {arguments.data} is a result.")
     options = {name: getattr(arguments, name) for name in ("model", "footage", "device", "steps", "minutes", "rate")}
     with _bar() as bar:
-        options |= {"seed": arguments.seed, "on_progress": lambda share: bar.update(share - bar.n)}
-        taught = lesson.teach(arguments.data, arguments.out, **options)
+
+        def show(share: float) -> None:
+            if not bar.n:
+                bar.unpause()  # the time left is judged from the steps alone
+            bar.update(share - bar.n)
+
+        taught = lesson.teach(arguments.data, arguments.out, seed=arguments.seed, on_progress=show, **options)
     print(f"{wording.taught(taught)}\n{wording.judged(taught)}")
     if taught.kept_old:
         print(f"That is no better, so {taught.model} holds the model as it was. Check more cells, or train longer.")

@@ -9,7 +9,6 @@ import numpy as np
 import onnx
 import safetensors.torch
 import torch
-from torch.utils.flop_counter import FlopCounterMode
 
 from tobaccostream.detection import catalogue
 from tobaccostream.networks.base import Network
@@ -47,6 +46,8 @@ def save(network: Network, path: Path, **facts: object) -> None:
 
 def cost(network: Network) -> dict[str, float]:
     """Return the parameters and the GFLOPs at 640x640 of the network as it runs, folded."""
+    from torch.utils.flop_counter import FlopCounterMode  # it imports Triton, which nothing else here needs
+
     folded = copy.deepcopy(network).cpu().fold()
     with FlopCounterMode(display=False) as counter, torch.no_grad():
         folded(torch.zeros(1, 640, 640, 3, dtype=torch.uint8))

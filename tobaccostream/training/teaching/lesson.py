@@ -2,8 +2,8 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, dataclass
 from itertools import compress
 from pathlib import Path
@@ -73,7 +73,7 @@ def teach(
 
     kinds = Counter(check.kind for check in taught)
     practice = drills(shown, kinds[checks.CELL] < TEACH.least_ground, seed)
-    with claimed(out, ELSEWHERE):
+    with _whole_or_not_at_all(out):
         path, facts = (
             out / shelf.MODEL,
             {"seed": seed, "taught_on": Path((survey.run.paths or survey.run.sources)[0]).name},
@@ -99,6 +99,23 @@ def teach(
         )
         (out / RECORD).write_text(json.dumps(asdict(lesson) | {"model": out.name}, indent=1), encoding="utf-8")
     return lesson
+
+
+@contextmanager
+def _whole_or_not_at_all(out: Path) -> Iterator[None]:
+    """A model that was stopped before it was judged must not be left for a later count to choose."""
+    is_new, is_ours = not out.exists(), False
+    try:
+        with claimed(out, ELSEWHERE):
+            is_ours = True
+            yield
+    except BaseException:
+        for name in (shelf.MODEL, Path(shelf.MODEL).with_suffix(".onnx")) if is_ours else ():
+            (out / name).unlink(missing_ok=True)
+        if is_new and is_ours:
+            with suppress(OSError):
+                out.rmdir()
+        raise
 
 
 def counted_with(run: Run, result: Path) -> Path:
