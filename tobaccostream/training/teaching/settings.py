@@ -23,12 +23,12 @@ class Teaching:
     least_likeness: float = 0.6  # the correlation at which it is found
 
     # Training
-    steps: int = 150
-    rate: float = 1e-3
+    steps: int = 180  # few enough to wait for
+    rate: float = 6e-4  # higher learns the field no better, and forgets more of other fields
     crops: int = 9  # in a step, of four checks each
     drawn_crops: int = 3  # of drawn scenes beside them, on which the old model's answers are taught
     ground_weight: float = 3  # beside a plant's: few of a field's weeds are checked, and each must stand for many
-    keeping: float = 1  # the weight of the drawn scenes
+    keeping: float = 2  # the weight of the drawn scenes
     drawn_scenes: int = 30
     plant_px: tuple[float, float] = (17, 38)  # the typical plant's widths: round those that a count scales it to
     on_plant: float = 0.5  # the share of a planted cell's crops that are sure to hold a plant
