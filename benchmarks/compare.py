@@ -133,7 +133,7 @@ if __name__ == "__main__":
     parts = {each.__name__: each for each in (pairs, different, regular, rendered, large)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--seed", type=int, default=7000)
+    parser.add_argument("--seed", type=int, default=8000)
     arguments = parser.parse_args()
     for part in arguments.parts:
         parts[part](arguments.seed)

@@ -93,7 +93,7 @@ def _objections(own: Side, other: Side, is_shown: np.ndarray | None = None) -> n
     why[own.day.is_green] = GREEN.format(own.name)
     why[own.paired.is_weed] = FAINT
     why[is_unmatched] = UNMATCHED
-    doubted = np.flatnonzero(is_unmatched | is_alone)
+    doubted = np.flatnonzero(is_unmatched | (is_alone & other.view.is_near_a_plant(own.carried)))
     why[doubted[own.view.is_glimpsed(own.day.places.xy[doubted])]] = OUT_OF_VIEW.format(own.name)
     why[meets_no_plant & ~is_shown & own.carried.is_known] = OUT_OF_VIEW.format(other.name)
     return why

@@ -17,10 +17,12 @@ class Pairing:
 @dataclass(frozen=True)
 class Viewing:
     inside: float = 0.6  # plant widths inside a picture: nearer its edge, a plant may be there and not be counted
+    least_inside: float = 0.65  # and steps, as on a slope a seedling's width is less than the error of its place
     near_edge: float = 4  # within this of the edge of all the pictures, the neighbours' boxes say where it is
     near_plants: float = 3  # if there are any this near
     usual_looks: int = 3  # of each plant, in a flight whose ground with only one is its fringe
     witnesses: int = 3  # nearest plants, that say whether a place is on that fringe
+    parallax: float = 1.3  # by which a plant of that fringe may be misplaced
     smallest: float = 0.75  # a look shows nothing where plants would be this much smaller than nearly all counted
     blurred: float = 0.5  # nor does one with under this share of the sharpness of the flight's better looks
     faded: float = 0.25  # or of its contrast. Bare soil has about half

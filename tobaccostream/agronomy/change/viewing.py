@@ -44,7 +44,8 @@ class View:
             at_edge = at_edge[self.index.nearest(places.xy[at_edge])[0][:, 0] < VIEW.near_plants * self.step]
             if not self.field_map.orthomosaic:
                 boxed, widths_inside = sightings.of_gaps(self.field_map, places.xy[at_edge])
-                is_shown[at_edge] = (widths_inside > VIEW.inside) & self._is_sound[boxed.look]
+                is_inside = widths_inside > np.maximum(VIEW.inside, VIEW.least_inside * self.step / boxed.diameter)
+                is_shown[at_edge] = is_inside & self._is_sound[boxed.look]
         return is_shown & ~self.is_glimpsed(places.xy)
 
     def is_glimpsed(self, xy: np.ndarray) -> np.ndarray:
@@ -60,6 +61,12 @@ class View:
         """Return which places are too near a counted plant to be told from it."""
         distance, nearest = (each[:, 0] for each in self.index.nearest(places.xy))
         return distance < np.maximum(PAIR.covered * self.plants.diameter[nearest], PAIR.same_place * self.step)
+
+    def is_near_a_plant(self, places: Carried) -> np.ndarray:
+        """Return which places could be a counted plant's, if parallax had moved them."""
+        is_near = np.zeros(len(places), bool)
+        is_near[places.is_known] = self.index.nearest(places.xy[places.is_known])[0][:, 0] < VIEW.parallax * self.step
+        return is_near
 
     def is_sighted(self, xy: np.ndarray) -> np.ndarray:
         """Return where some look found a plant as sure and as large as the crop's, which the count left out."""
