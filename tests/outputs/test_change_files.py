@@ -43,8 +43,12 @@ def test_rendered_video_against_photos_with_no_gps(tmp_path, capsys):
 
 @pytest.mark.parametrize("name", ["result-1", "result-2"])
 def test_a_result_of_an_earlier_release_compares(name, counted):
-    summary = tobaccostream.compare(STORED / name, counted[1], out="changes").summary
-    assert summary["reliable"] and summary["survived"] >= 210 and summary["died"] + summary["new"] <= 1
+    """Both are of the sample, so all that has changed is what the stored one's reviewer did."""
+    comparison = tobaccostream.compare(STORED / name, counted[1], out="changes")
+    summary, changes = comparison.summary, comparison.changes
+    added = [each["id"] for each in comparison.earlier.run.corrections if each["action"] == "add"]
+    assert summary["reliable"] and summary["survived"] >= 210 and summary["new"] <= 1
+    assert set(changes.earlier_id[changes.change == "died"]) <= set(added)
 
 
 def test_plots_have_their_own_figures_and_their_names_stay_text(tmp_path):
