@@ -38,8 +38,15 @@ def audit(
     """`Run.audit` keeps the draw, the checks and the figures, so that the result reopens without the sheet."""
     result = typed_path(path)
     survey = stored.reopen(result)
-    record = updated(survey, result, footage, seed, more, shown)
-    return stored.correct(result, survey, replace(survey.run, audit=record))
+    return stored.correct(
+        result, survey, replace(survey.run, audit=updated(survey, result, footage, seed, more, shown))
+    )
+
+
+def caught_up(survey: Survey, result: Path, footage: PathLike | Sequence[PathLike]) -> Survey:
+    """Return the survey with all that has been typed into its sheet, and store that if it is new."""
+    record = updated(survey, result, footage, shown=True) if survey.run.audit else {}
+    return survey if record == survey.run.audit else stored.correct(result, survey, replace(survey.run, audit=record))
 
 
 def sheet_of(result: Path) -> Path:

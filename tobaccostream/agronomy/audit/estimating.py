@@ -14,10 +14,12 @@ from tobaccostream.agronomy.audit.drawing import Drawn
 from tobaccostream.agronomy.audit.settings import AUDIT
 from tobaccostream.records import Mark
 
-TAILS = (0.025, 0.975)
+TAIL = 0.025  # on each side of a 95% interval
 
 
-def figures(drawn: Sequence[Drawn], checked: Sequence[int], count: int, plot: str | None = None) -> dict[str, Any]:
+def figures(
+    drawn: Sequence[Drawn], checked: Sequence[int], count: int, plot: str | None = None, tail: float = TAIL
+) -> dict[str, Any]:
     """Return the estimate from the first cells, which `checked` has the true numbers of: of all, or of one plot."""
     threshold = drawn[len(checked) - 1].next_priority
     own = [(cell, true) for cell, true in zip(drawn, checked) if plot in (None, cell.plot)]
@@ -45,8 +47,8 @@ def figures(drawn: Sequence[Drawn], checked: Sequence[int], count: int, plot: st
     is_at_large = (error[is_spare] > 0).sum() >= AUDIT.spread_cells or count < AUDIT.a_crop
     thinnest = np.quantile(stands_for[is_spare], 0.75) if is_at_large and is_spare.any() else 0
     totals = count + (1 + unchecked(stands_for[error != 0])) @ error[error != 0]
-    low = np.quantile(totals - unfound(error < 0, ordinary), TAILS[0])
-    high = np.quantile(totals + unfound(error > 0, max(ordinary, thinnest)), TAILS[1])
+    low = np.quantile(totals - unfound(error < 0, ordinary), tail)
+    high = np.quantile(totals + unfound(error > 0, max(ordinary, thinnest)), 1 - tail)
     estimate = max(round(count + error @ stands_for), plants)
     return {
         "estimate": estimate,

@@ -11,7 +11,8 @@ from pathlib import Path
 from tobaccostream.detection import catalogue, runtimes
 from tobaccostream.errors import InputError
 from tobaccostream.options import PathLike
-from tobaccostream.pipeline import auditing, revisiting, stored
+from tobaccostream.pipeline import auditing, rechecking, revisiting, stored
+from tobaccostream.pipeline.footage import listed
 from tobaccostream.records import Run
 from tobaccostream.support import threads
 from tobaccostream.support.storage import claimed, require_empty, typed_path, unused_folder
@@ -64,7 +65,8 @@ def teach(
     survey = stored.reopen(folder)
     old, start = _models(survey.run, folder, model)
     footage = revisiting.locate(survey.run, folder, footage)
-    gathered = checks.gather(survey, auditing.updated(survey, folder, footage, shown=True) if survey.run.audit else {})
+    survey = auditing.caught_up(survey, folder, footage)
+    gathered = checks.gather(survey, survey.run.audit)
     is_held = checks.held_out(gathered)
     taught = list(compress(gathered, ~is_held))
     _require_enough(taught, list(compress(gathered, is_held)), folder)
@@ -74,10 +76,8 @@ def teach(
     kinds = Counter(check.kind for check in taught)
     practice = drills(shown, kinds[checks.CELL] < TEACH.least_ground, seed)
     with _whole_or_not_at_all(out):
-        path, facts = (
-            out / shelf.MODEL,
-            {"seed": seed, "taught_on": Path((survey.run.paths or survey.run.sources)[0]).name},
-        )
+        path = out / shelf.MODEL
+        facts = {"seed": seed, "taught_on": Path((survey.run.paths or survey.run.sources)[0]).name}
         with closing(threads.threaded(practice, BATCHES_AHEAD, "tobaccostream-drills")) as batches:
             from tobaccostream.training.teaching import tuning  # torch: only now that there is something to teach
 
@@ -97,6 +97,7 @@ def teach(
             after=after,
             kept_old=kept_old,
         )
+        rechecking.keep(survey, listed(footage), out)
         (out / RECORD).write_text(json.dumps(asdict(lesson) | {"model": out.name}, indent=1), encoding="utf-8")
     return lesson
 
@@ -110,7 +111,7 @@ def _whole_or_not_at_all(out: Path) -> Iterator[None]:
             is_ours = True
             yield
     except BaseException:
-        for name in (shelf.MODEL, Path(shelf.MODEL).with_suffix(".onnx")) if is_ours else ():
+        for name in (shelf.MODEL, Path(shelf.MODEL).with_suffix(".onnx"), rechecking.NAME) if is_ours else ():
             (out / name).unlink(missing_ok=True)
         if is_new and is_ours:
             with suppress(OSError):
