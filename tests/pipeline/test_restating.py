@@ -110,6 +110,14 @@ def test_a_plot_that_overlaps_another_is_refused():
     assert counts(beside).items() > first.items()
 
 
+def test_a_click_on_the_leaves_of_a_counted_plant_adds_none():
+    editor = editor_of(surveyed(map_of(block()[0])))
+    plant = editor.current().survey.plants[[50]]
+    with pytest.raises(InputError, match=f"Plant {plant.id[0]} is already counted"):
+        ask(editor, "add", xy=plant.xy[0] + (0.4 * plant.diameter[0], 0))
+    assert ask(editor, "add", xy=plant.xy[0] + (0.7 * plant.diameter[0], 0)).count == 781
+
+
 def test_a_drawn_plot_is_carried_to_another_count_of_the_footage(counted):
     survey = counted[0]
     corners = np.median(survey.plants.xy, axis=0) + 2.5 * SQUARE

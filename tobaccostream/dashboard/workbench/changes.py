@@ -26,6 +26,7 @@ from tobaccostream.records import Run, Survey
 
 Asked = dict[str, Any]
 Amend = Callable[[Survey], Run]
+ON_ITS_LEAVES = 0.45  # of a plant's width, from its middle
 MAP_CHANGED = "Nothing was changed, as the map has just been given another scale. Look at it again."
 
 
@@ -99,7 +100,12 @@ def _add(asked: Asked, survey: Survey) -> Run:
     """A gap is known by its place, as the numbers of those that corrections leave can change."""
     empty = survey.gaps + survey.green
     there = empty.id[np.hypot(*(empty.xy - asked["xy"]).T) < corrections.SAME_PLANT * empty.diameter]
-    return corrections.filling(survey, there[0]) if len(there) else corrections.adding(survey, asked["xy"])
+    if len(there):
+        return corrections.filling(survey, there[0])
+    for counted in (survey.plants, survey.outside):  # whose signs may be hidden
+        if len(under := counted.id[np.hypot(*(counted.xy - asked["xy"]).T) < ON_ITS_LEAVES * counted.diameter]):
+            raise InputError(f"Plant {under[0]} is already counted there. If it is two, reject it and add each.")
+    return corrections.adding(survey, asked["xy"])
 
 
 def _mark(asked: Asked, survey: Survey) -> Run:
