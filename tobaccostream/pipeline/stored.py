@@ -119,7 +119,7 @@ def remap(path: PathLike, out: PathLike | None, options: Options) -> Survey:
     stated = Stated(options.height or evidence.stated.height_m, options.row_spacing or evidence.stated.row_spacing_m)
     plant_spacing = options.plant_spacing or (run.contract_m[1] if run.contract_m else None)
     said = surveying.said_of_the_field(replace(options, row_spacing=stated.row_spacing_m, plant_spacing=plant_spacing))
-    said |= {"drawn": {}, "has_later_boundary": True} if "plots" in said else {}
+    said |= {"has_later_boundary": True} if "plots" in said else {}
     survey = mapped_again(before, replace(run, audit={}, **said), gallery, stated)
     if survey.run.has_later_boundary:
         from tobaccostream.pipeline import bare_ground

@@ -28,6 +28,7 @@ def said_of_the_field(options: Options) -> dict[str, Any]:
         said["plots"] = [(plot.name, plot.shape.wkt) for plot in read.plots]
         said["plot_attributes"] = {plot.name: plot.attributes for plot in read.plots}
         said["boundary_notes"] = read.notes
+        said["drawn"] = {}  # the boundary takes the place of any plots that a stored run has
     return said
 
 
