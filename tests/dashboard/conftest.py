@@ -11,6 +11,7 @@ import re
 import shutil
 import subprocess
 
+import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -19,6 +20,11 @@ from tests.conftest import COMMAND, free_port, listening, program, wait_for
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic",
          "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]  # fmt: skip
 LAPTOP, PHONE = (1280, 800), (390, 720)
+NO_SPINNING = """{ // a spinner takes a core from the work that it waits for
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync("* { animation: none !important }");
+    document.adoptedStyleSheets.push(sheet);
+}"""
 PATIENCE_MS = 60_000
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -44,14 +50,22 @@ class Dashboard:
             self.process.wait()
 
     def restart(self):
+        children = psutil.Process(self.process.pid).children()
         self.stop()
+        wait_for(lambda: all(map(has_ended, children)))  # a count holds its folder until it has saved
         self.start()
 
 
 @pytest.fixture(scope="package")
-def browser():
+def browser(tmp_path_factory):
+    """It has a profile, so that Streamlit's scripts are compiled once."""
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"), args=QUIET)
+        context = playwright.chromium.launch_persistent_context(
+            tmp_path_factory.mktemp("profile"), executable_path=program("chromium"), args=[*QUIET, "--disable-gpu"]
+        )
+        context.set_default_timeout(PATIENCE_MS)
+        context.add_init_script(NO_SPINNING)
+        yield context
 
 
 @pytest.fixture(scope="package")
@@ -62,10 +76,11 @@ def _server(tmp_path_factory):
 
 
 @pytest.fixture
-def dashboard(_server, in_scratch, monkeypatch):
+def dashboard(_server, in_scratch, monkeypatch, tmp_path_factory):
     """A test that leaves a count running must stop it, or `stop()` the dashboard."""
+    aside = tmp_path_factory.mktemp("left")
     for left in _server.home.iterdir():
-        shutil.rmtree(left) if left.is_dir() and not left.is_symlink() else left.unlink()
+        left.rename(aside / left.name)  # in one step, as the server may still be writing a result's files
     monkeypatch.chdir(_server.home)
     _server.start()
     return _server
@@ -85,18 +100,35 @@ def result(home, counted, request):
 @pytest.fixture
 def tab(browser, dashboard):
     """Open tabs, and check that none asks for anything outside this computer."""
-    asked = []
-    context = browser.new_context()
-    context.set_default_timeout(PATIENCE_MS)
-    context.on("request", lambda request: asked.append(request.url))
+    asked, (blank,) = [], browser.pages
+
+    def note(request):
+        asked.append(request.url)
 
     def opened(path="", size=LAPTOP, scheme="light"):
-        page = context.new_page()
+        page = browser.new_page()
         page.set_viewport_size({"width": size[0], "height": size[1]})
         page.emulate_media(color_scheme=scheme)
         page.goto(path if path.startswith("http") else f"{dashboard.url}/{path.removeprefix('./')}")
         return page
 
+    browser.on("request", note)
     yield opened
-    context.close()
+    for page in set(browser.pages) - {blank}:
+        page.close()
+    browser.remove_listener("request", note)
     assert not [url for url in asked if not re.match(r"(blob:)?http://127\.0\.0\.1:|data:", url)]
+
+
+def release(page, held):
+    """Let a request go on that `page.route` has held, or is about to."""
+    while not held:
+        page.wait_for_timeout(20)
+    held[0].continue_()
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

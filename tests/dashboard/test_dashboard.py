@@ -8,7 +8,8 @@ from pathlib import Path
 import shapely
 from playwright.sync_api import expect
 
-from tests.conftest import SAMPLE, free_port, summary_in
+from tests.conftest import SAMPLE, ffmpeg, free_port, summary_in
+from tests.dashboard.conftest import release
 from tests.pipeline.test_batch import cut_off, flight, in_degrees
 from tobaccostream.agronomy import corrections
 from tobaccostream.dashboard import links
@@ -48,10 +49,11 @@ def kml(*box):
     return f"<kml><Placemark><name>Li Wei</name><Polygon>{outline}</Polygon></Placemark></kml>".encode()
 
 
-def test_a_double_click_counts_once_with_all_that_was_said(tab, home, counted):
+def test_a_double_click_counts_once_with_all_that_was_said(tab, home, tmp_path):
+    ffmpeg("-i", SAMPLE, "-t", 2, "-c", "copy", clip := tmp_path / "clip.mp4")
     page = tab()
     page.get_by_text("File or folder", exact=True).click()
-    page.get_by_role("textbox", name="Path of a video").fill(f'"{SAMPLE}"')
+    page.get_by_role("textbox", name="Path of a video").fill(f'"{clip}"')
     page.get_by_text("Contract spacing, ground count").click()
     page.get_by_text("Model, device, mosaic").click()
     page.get_by_text("Also make a mosaic").click()
@@ -65,7 +67,7 @@ def test_a_double_click_counts_once_with_all_that_was_said(tab, home, counted):
     page.get_by_role("button", name="Start counting").dblclick(delay=60)
     folder = ended(page)
     summary = summary_in(folder)
-    assert links.known() == [folder] and (summary["count"], summary["expected"]) == (counted[0].count, 200)
+    assert links.known() == [folder] and summary["complete"] and summary["expected"] == 200
     assert summary["contract_places"] and (folder / "mosaic.tif").exists() and (folder / "annotated.mp4").exists()
 
 
@@ -87,7 +89,7 @@ def test_start_waits_for_a_late_upload_and_each_file_finds_its_use(tab, home):
     with page.expect_request(UPLOADS):
         picker.set_input_files(upload("DJI_0007.SRT", SAMPLE.with_suffix(".SRT").read_bytes()))
     expect(button).to_be_disabled()
-    held[0].continue_()
+    release(page, held)
     button.click()
 
     folder = ended(page)

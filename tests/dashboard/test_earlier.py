@@ -1,7 +1,6 @@
 """Earlier runs: each shown for what it is, at an address that lasts."""
 
 import json
-import re
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -120,15 +119,3 @@ def test_no_text_is_cut_off_on_a_laptop_or_a_phone(tab, home):
         page.get_by_text(link, exact=True).first.click()
         expect(page.get_by_role("table", name=table)).to_be_visible()
         assert cut_off() == [], link
-
-
-def test_the_report_prints_whole_and_without_buttons(tab, result):
-    page = tab(links.address(result))
-    with page.expect_popup() as opened:
-        page.get_by_role("link", name="Report").click()
-    report = opened.value
-    report.emulate_media(media="print")
-    expect(report.get_by_role("heading", name="How far to trust it")).to_be_visible()
-    expect(report.locator("button, iframe")).to_have_count(0)
-    printed = report.pdf()
-    assert len(re.findall(rb"/Type /Page\b", printed)) > 1 and b"/Subtype /Image" in printed

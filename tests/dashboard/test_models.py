@@ -11,6 +11,8 @@ from tobaccostream.dashboard import model_facts
 from tobaccostream.detection import catalogue
 from tobaccostream.sources.video import Video
 
+GIVING_WAY_MS = 600_000  # the trials yield to whatever else the computer is doing
+
 
 def scores(missed, false, frames_per_s, gflops=8, conditions=()):
     result = {"images": 10, "plants": 1000, "missed": missed, "false": false, "frames_per_s": frames_per_s}
@@ -55,13 +57,14 @@ def test_the_page_advises_scores_afresh_trains_and_explains_an_upload(tab, dashb
     for labels in (3, 5):
         Path("labelled/a.txt").write_text("".join(f"0 0.{number + 1} 0.5 0.02 0.03\n" for number in range(labels)))
         page.get_by_role("button", name="Score", exact=True).click()
-        expect(page.get_by_role("table", name="Models").get_by_role("row").nth(1)).to_contain_text(f" for {labels}")
+        row = page.get_by_role("table", name="Models").get_by_role("row").nth(1)
+        expect(row).to_contain_text(f" for {labels}", timeout=GIVING_WAY_MS)
 
     page.get_by_text("Train on your labels").click()
     page.get_by_role("spinbutton", name="Minutes").fill("0.005")
     page.get_by_role("textbox", name="Path of a folder").fill("labelled")
     page.get_by_role("button", name="Train", exact=True).click()
-    expect(page.get_by_text("Choose labelled-model on the Count page")).to_be_visible()
+    expect(page.get_by_text("Choose labelled-model on the Count page")).to_be_visible(timeout=GIVING_WAY_MS)
     first = tab()
     first.get_by_text("Model, device").click()
     first.get_by_role("combobox", name="Model").click()
@@ -72,7 +75,7 @@ def test_the_page_advises_scores_afresh_trains_and_explains_an_upload(tab, dashb
     page.locator("input[type=file]").set_input_files("labelled/a.jpg")
     expect(page.get_by_role("button", name="Remove a.jpg")).to_be_visible()
     page.get_by_role("button", name="Show Grad-CAM").click()
-    expect(page.get_by_text("Grad-CAM of rosette")).to_be_visible()
+    expect(page.get_by_text("Grad-CAM of rosette")).to_be_visible(timeout=GIVING_WAY_MS)
     expect(page.get_by_role("img", name="Colour key")).to_be_visible()
     loaded = Path(f"/proc/{dashboard.process.pid}/maps")  # on Linux
     assert not loaded.exists() or "libtorch" not in loaded.read_text()

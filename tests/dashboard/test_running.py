@@ -12,8 +12,7 @@ from playwright.sync_api import expect
 from tests.agronomy.plantings import surveyed
 from tests.agronomy.test_holes import flown, leg
 from tests.conftest import SAMPLE, ffmpeg, free_port, summary_in, wait_for
-from tests.dashboard.conftest import PHONE
-from tests.dashboard.test_tasks import has_ended
+from tests.dashboard.conftest import PHONE, has_ended, release
 from tests.streams import push
 from tobaccostream.dashboard import preview
 
@@ -142,7 +141,7 @@ def test_stop_is_heard_at_once_and_the_result_says_how_far_it_got(tab, tmp_path)
     page.get_by_role("button", name="Stop").click()
     expect(page.get_by_role("button", name="Stopping…")).to_be_disabled()
     expect(page.locator("#advice")).to_contain_text(re.compile(r"Stopping at \d+%"))
-    held[0].continue_()
+    release(page, held)
     expect(page.get_by_text(re.compile(r"The count was stopped after \d+% of the footage"))).to_be_attached()
     assert [*Path().glob("*-count*")] == [folder] and not summary_in(folder)["complete"]
 

@@ -10,6 +10,7 @@ import pytest
 
 from tests.conftest import wait_for
 from tests.dashboard import chores
+from tests.dashboard.conftest import has_ended
 from tobaccostream.dashboard import tasks, worker
 
 SERVER = """
@@ -22,13 +23,6 @@ tasks.begin()
 print("begun", flush=True)
 time.sleep(600)
 """
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def test_a_task_gives_its_last_state_and_its_result_from_another_process():
