@@ -3,6 +3,7 @@
 import csv
 import shutil
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import shapely
@@ -11,11 +12,12 @@ from playwright.sync_api import expect
 import tobaccostream
 from tests.conftest import SAMPLE, SAMPLE_PLANTS, summary_in, wait_for
 from tests.dashboard.conftest import PHONE
+from tobaccostream.agronomy import assessment
 from tobaccostream.dashboard import links
 from tobaccostream.dashboard.checking import work
 from tobaccostream.geometry import boxes
 from tobaccostream.outputs import audit_sheet
-from tobaccostream.pipeline import auditing, checking, surveying
+from tobaccostream.pipeline import auditing, checking, restating, surveying
 from tobaccostream.training import shelf
 
 
@@ -116,3 +118,10 @@ def test_a_recount_keeps_all_that_was_said_of_the_field(counted):
     assert [name for name, _ in again["plots"]] == ["North", "Plot 2"]
     assert again["plot_attributes"]["North"] == {"name": "North", "grower": "Ana"}
     assert {name: getattr(options, name) for name in said} == said
+
+
+def test_a_recount_keeps_a_drawn_plot(counted):
+    corners = np.median(counted[0].plants.xy, axis=0) + np.array([(-2, -3), (2, -3), (2, 3), (-2, 3)])
+    before = assessment.assess(counted[0].field_map, restating.with_drawn_plot(counted[0], "A", corners))
+    after = work._recount(Mock(), before, SAMPLE, None, Path("again"))
+    assert after.reliable and summary_in(Path("again"))["plots"][0]["count"] == before.count < counted[0].count / 2

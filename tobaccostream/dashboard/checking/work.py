@@ -4,6 +4,7 @@ import json
 import shutil
 from contextlib import closing, suppress
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ import shapely
 from tobaccostream.dashboard.channel import Channel
 from tobaccostream.options import Options
 from tobaccostream.outputs import audit_sheet
-from tobaccostream.pipeline import auditing, revisiting, stored
+from tobaccostream.pipeline import auditing, editing, restating, revisiting, stored
 from tobaccostream.records import Stated, Survey
 from tobaccostream.support.storage import replacing, unused_folder
 
@@ -43,8 +44,8 @@ def teach(channel: Channel, folder: Path, footage: str | None) -> None:
         after = _recount(channel, before, revisiting.locate(before.run, folder, footage), taught.model, recount)
         said |= {"recount": str(recount), "counts": [_figures(before), _figures(after)]}
     (folder / OUTCOME).parent.mkdir(exist_ok=True)
-    with replacing(folder / OUTCOME) as partial:
-        partial.write_text(json.dumps(said), encoding="utf-8")
+    with replacing(folder / OUTCOME) as unfinished:
+        unfinished.write_text(json.dumps(said), encoding="utf-8")
 
 
 def outcome(folder: Path) -> dict[str, Any] | None:
@@ -62,11 +63,16 @@ def _recount(channel: Channel, before: Survey, footage: Any, model: Path, out: P
         for update in updates:
             channel.report({"doing": f"Counting again: {update.count:,} plants so far", "share": update.progress})
     assert update.survey
-    return update.survey
+    if not before.run.drawn:
+        return update.survey
+    editor = editing.editor(out)
+    with_plots = editor.change_plots(partial(restating.with_drawn_plots_of, before))
+    editor.settle()
+    return with_plots.survey
 
 
 def options_of(before: Survey, model: Path) -> Options:
-    """All that was said of the field holds for its new count too."""
+    """All that was said of the field holds for its new count too. Drawn plots need its map, so they come after."""
     run, evidence = before.run, before.field_map.evidence
     stated = evidence.stated if evidence else Stated()
     row_spacing, plant_spacing = run.contract_m or (stated.row_spacing_m, None)
@@ -77,6 +83,7 @@ def options_of(before: Survey, model: Path) -> Options:
             "properties": run.plot_attributes.get(name) or {"name": name},
         }
         for name, outline in run.plots
+        if name not in run.drawn
     ]
     return Options(
         model=model,
