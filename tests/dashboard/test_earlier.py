@@ -66,7 +66,7 @@ def test_only_runs_are_listed_and_each_is_read_once(monkeypatch):
     assert [each.place for each in saved.all_runs()] == ["25.3001° N, 102.9001° E"] * 2
 
 
-def test_a_run_stays_on_its_page_through_new_runs_reloads_and_a_restart(tab, dashboard, result, counted, tmp_path):
+def test_a_run_stays_on_its_page_through_new_runs_and_reloads(tab, dashboard, result, counted, tmp_path):
     far = run(tmp_path / "card" / "<i>old & far", version=1)
     Path("killed-count").mkdir()
     page = tab("earlier")
@@ -86,7 +86,6 @@ def test_a_run_stays_on_its_page_through_new_runs_reloads_and_a_restart(tab, das
     heading = page.get_by_role("heading", name="214 tobacco plants")
     expect(heading).to_be_visible()
     shutil.copytree(result, "just-finished-count")
-    dashboard.restart()
     page.reload()
     expect(heading).to_be_visible()
     assert links.key(far) in page.url

@@ -1,12 +1,13 @@
 """The Models page: its advice follows the scores, and its trials run apart from the server."""
 
+import shutil
 from pathlib import Path
 
 import cv2
 import pytest
 from playwright.sync_api import expect
 
-from tests.conftest import SAMPLE
+from tests.conftest import SAMPLE, wait_for
 from tobaccostream.dashboard import model_facts
 from tobaccostream.detection import catalogue
 from tobaccostream.sources.video import Video
@@ -61,10 +62,15 @@ def test_the_page_advises_scores_afresh_trains_and_explains_an_upload(tab, dashb
         expect(row).to_contain_text(f" for {labels}", timeout=GIVING_WAY_MS)
 
     page.get_by_text("Train on your labels").click()
-    page.get_by_role("spinbutton", name="Minutes").fill("0.005")
     page.get_by_role("textbox", name="Path of a folder").fill("labelled")
     page.get_by_role("button", name="Train", exact=True).click()
-    expect(page.get_by_text("Choose labelled-model on the Count page")).to_be_visible(timeout=GIVING_WAY_MS)
+    expect(page.get_by_text("Training on 1 picture with 5 labels")).to_be_visible(timeout=GIVING_WAY_MS)
+    page.get_by_role("button", name="Stop").click()
+    wait_for(lambda: not Path("labelled-model").exists(), GIVING_WAY_MS / 1000)  # half a model is not to be chosen
+
+    Path("labelled-model").mkdir()
+    for suffix in (".safetensors", ".onnx"):
+        shutil.copy(catalogue.locate(None).with_suffix(suffix), Path("labelled-model/model").with_suffix(suffix))
     first = tab()
     first.get_by_text("Model, device").click()
     first.get_by_role("combobox", name="Model").click()

@@ -42,9 +42,10 @@ def show() -> None:
 
     with st.container(border=True):
         kind = st.radio("What to count", KINDS, horizontal=True, key="kind")
-        source, record = _source(kind)
-        # A form's button waits for the uploads in it, so none is ever left out.
+        pushed = live_form.push() if kind == PUSH else None  # outside the form, as its address follows each field
+        # A form's button waits for the uploads in it and takes its fields as typed, so none is left out or stale.
         with st.form("start", border=False, enter_to_submit=False):
+            source, record = pushed or _source(kind)
             label = "A short video with its .SRT, photos or an orthomosaic, and any boundary"
             files = st.file_uploader(label, accept_multiple_files=True) if kind == UPLOAD else []
             fields = option_fields.show(
@@ -81,9 +82,7 @@ def _source(kind: str) -> tuple[str, bool]:
         typed = st.text_input("Path of a video, a photo, an orthomosaic or a folder", help=PATH_HELP)
         st.caption("The .SRT with a video's name is used too. A folder may hold one flight, or a whole season.")
         return typed, False
-    if kind == PULL:
-        return live_form.pull()
-    return live_form.push() if kind == PUSH else ("", False)
+    return live_form.pull() if kind == PULL else ("", False)
 
 
 def _start(kind: str, source: str, uploaded: list[UploadedFile], options: Options) -> None:
