@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 import shapely
@@ -8,8 +9,10 @@ import tobaccostream
 from tests.agronomy import plantings
 from tests.agronomy.change import days
 from tests.agronomy.change.days import assert_right, earlier_of, later_of, said, season_of
-from tobaccostream import InputError, compare
+from tobaccostream import InputError, compare, geometry
 from tobaccostream.agronomy import assessment, corrections
+from tobaccostream.outputs.album import jpeg
+from tobaccostream.outputs.change import report
 from tobaccostream.records import Gallery, Mark
 from tobaccostream.records.comparison import CHANGES, NOT_SEEN
 from tobaccostream.records.survey import Cover
@@ -125,6 +128,8 @@ def test_a_boundary_serves_both_days_if_one_has_gps(usual):
     assert comparison.summary["plots"][0]["died"] == compare(earlier, later).summary["died"] > 100
     with pytest.raises(InputError, match="place on the earth"):
         compare(earlier_of(season, has_gps=False), later_of(season, has_gps=False), boundary=plot)
+    with pytest.raises(InputError, match="boundary"):
+        compare(earlier, later, boundary=shapely.from_wkt(plantings.outline(900, 900, 950, 950)))
 
 
 def test_a_faint_weed_in_a_dead_plants_place_is_no_survivor_but_a_stunted_plant_is():
@@ -159,10 +164,46 @@ def test_doubts_of_either_count_carry_over(usual):
     assert summary["unreliable_figures"] == ["position"] and "earlier count" in summary["unreliable_because"][0]
     assert compare(earlier, later_of(season, run={"complete": False})).summary["unreliable_figures"] == ["change"]
 
-    audit = {"estimate": later.count + 50, "low": later.count, "high": later.count + 99, "missed": 5}
-    summary = compare(earlier, later_of(season, run={"audit": {"figures": audit}})).summary
-    assert "By its audit, the later count misses about 50" in summary["unreliable_because"][0]
 
+def audited(survey, error):
+    figures = {"estimate": survey.count + error, "low": survey.count - 99, "high": survey.count + 99}
+    figures |= {"missed": 5 * (error > 0), "extra": 5 * (error < 0)}
+    return assessment.assess(survey.field_map, replace(survey.run, audit={"figures": figures}))
+
+
+def test_an_audit_carries_over_as_a_share_of_its_own_count(usual):
+    _, earlier, later = usual
+    assert "later count misses about 50" in compare(earlier, audited(later, 50)).summary["unreliable_because"][0]
+    assert "about 50 plants too many" in compare(audited(earlier, -50), later).summary["unreliable_because"][0]
+    half = shapely.from_wkt(plantings.outline(-5, -5, 13, 30))
+    for error, is_marked in ((0, False), (60, True)):
+        reasons = compare(earlier, audited(later, error), boundary=half).summary["unreliable_because"]
+        assert any("audit" in each for each in reasons) == is_marked
+
+
+@pytest.mark.parametrize(
+    ("flown", "is_reliable"),
+    [
+        ((None, None), False),
+        (("06-01T09:00", None), False),
+        (("06-01T16:00", "06-01T09:00"), False),
+        (("06-01T09:00", "06-09T08:00"), True),
+    ],
+)
+def test_plants_that_shrink_need_dates_that_prove_the_order(usual, flown, is_reliable):
+    first, second = (
+        replace(survey, run=replace(survey.run, flown_at=when and f"2026-{when}:00"))
+        for survey, when in zip((usual[2], usual[1]), flown)
+    )
+    assert compare(first, second).reliable == is_reliable
+
+
+def test_the_order_of_the_days_is_checked(usual):
+    season, earlier, later = usual
+    between = later_of(replace(season, later_m=0.7 * season.later_m))
+    assert compare(earlier, between, later).reliable
+    assert compare(earlier, later, between).summary["unreliable_figures"] == ["change", "stand_over_time"]
+    assert "same footage" in compare(earlier, earlier_of(season)).summary["warnings"][0]
     dates = [{"run": {"flown_at": f"2026-{month}-01T09:00:00"}} for month in ("07", "06")]
     assert "order flown" in compare(earlier_of(season, **dates[0]), later_of(season, **dates[1])).summary["warnings"][0]
 
@@ -175,6 +216,81 @@ def test_the_stand_over_three_dates(usual):
     assert [row["standing"] for row in table] == pytest.approx(truth, abs=5)
     assert [row["died"] for row in table[1:]] == pytest.approx([season.died.sum(), truth[1] - truth[2]], abs=3)
     assert table[2]["new"] == 0 and all(row["reliable"] for row in table)
+
+
+def test_a_plant_that_a_date_between_shows_dead_did_not_survive(usual):
+    season, earlier, later = usual
+    refilled = replace(season, later_m=np.where(season.died, 0.35, season.later_m))
+    comparison = compare(earlier, later, later_of(refilled, turn_deg=40))
+    summary, standing = comparison.summary, comparison.summary["stand_over_time"][-1]
+    assert_right(comparison, season)
+    assert summary["replaced"] == summary["died"] == pytest.approx(standing["new"], abs=3)
+    assert not len(report.work(comparison)["died_in"]) and summary["stunted"] < 5
+
+
+def test_the_stand_over_time_has_a_lost_area_and_its_replanting():
+    season = season_of(dead=0.03, in_patches=0)
+    is_lost, east = np.linalg.norm(season.later_xy - (13, 12), axis=1) < 5, season.later_xy[:, 0]
+    season.earlier_m[is_lost] = 0
+    dates = [replace(season, later_m=np.where(is_lost, 0.4 * (east > each), season.later_m)) for each in (15, 12)]
+    table = compare(earlier_of(season), *map(later_of, dates)).summary["stand_over_time"]
+    truth = [np.count_nonzero(each) for each in (season.earlier_m, dates[0].later_m, dates[1].later_m)]
+    assert [row["standing"] for row in table] == pytest.approx(truth, abs=3)
+    assert [row["stand_percent"] for row in table] == pytest.approx(100 * np.array(truth) / len(east), abs=1)
+    assert table[2]["new"] == pytest.approx(truth[2] - truth[1], abs=1)
+
+
+def test_a_lost_area_counts_in_the_plot_that_only_the_later_day_has():
+    season = season_of(size=(40, 20), dead=0.03, in_patches=0)
+    is_lost = np.linalg.norm(season.later_xy - (30, 10), axis=1) < 4
+    season.earlier_m[is_lost] = season.later_m[is_lost] = 0
+    plots = {"west": plantings.outline(2.4, -1.8, 22.4, 18.2), "east": plantings.outline(22.4, -1.8, 42.4, 18.2)}
+    earlier = earlier_of(season, has_gps=False)
+    west, east = compare(earlier, later_of(season, plots)).summary["plots"]
+    assert west["still_bare_places"] == 0 and east["still_bare_places"] + east["still_empty"] > 0.8 * is_lost.sum()
+    assert compare(earlier, later_of(season, {"west": plots["west"]})).summary["still_bare_places"] == 0
+
+
+def test_the_crew_is_sent_to_the_plots_compared_alone():
+    season = season_of(size=(40, 20), dead=0.1, in_patches=0)
+    season.later_m[np.linalg.norm(season.later_xy - (32, 10), axis=1) < 4] = 0
+    comparison = compare(earlier_of(season, {"west": plantings.outline(0, 0, 20, 20)}), later_of(season))
+    work, summary = report.work(comparison), comparison.summary
+    assert not work["areas"]
+    assert work["gaps"] + work["elsewhere"] == pytest.approx(summary["died"] + summary["still_empty"], abs=2)
+
+
+@pytest.mark.parametrize("beside_m", [(0.3, 0), (0.2, 0.15), (0, 0.22)])
+def test_a_replacement_set_beside_its_place_fills_it(beside_m):
+    season = season_of(dead=0.03, missing=0.1)
+    season.later_xy[season.replanted] += beside_m
+    comparison = compare(earlier_of(season), later_of(season))
+    assert_right(comparison, season, found=0.93)
+    assert comparison.summary["still_empty"] <= ((season.earlier_m == 0) & (season.later_m == 0)).sum() + 1
+
+
+def test_a_neighbour_planted_between_the_days_is_told_of():
+    season = season_of(dead=0.03)
+    is_next_door = season.later_xy[:, 0] > 18
+    season.earlier_m[is_next_door], season.later_m[is_next_door] = 0, 0.3
+    assert "beyond the earlier day's" in compare(earlier_of(season), later_of(season)).summary["warnings"][-1]
+
+
+def test_a_speck_of_green_is_no_grown_plant_unless_many_gaps_have_one(usual):
+    _, earlier, later = usual
+    before = compare(earlier, later).changes
+    gaps = before[(before.change == "died") & (before.later_gap > 0)]
+
+    def changes_at(green, width_m):
+        to_mosaic, mosaic = geometry.similarity(40, 0, (200, 200)), np.full((1400, 1500, 3), (80, 110, 140), np.uint8)
+        for xy, width in [*zip(later.plants.xy, later.plants.diameter), *((xy, width_m) for xy in green.later_xy)]:
+            cv2.circle(mosaic, geometry.project(to_mosaic, xy[None])[0].astype(int), int(20 * width), (60, 160, 70), -1)
+        gallery = Gallery(jpeg(mosaic), to_mosaic, cover=Cover(green.later_xy, np.ones(len(green), bool)))
+        after = compare(earlier, assessment.assess(later.field_map, later.run, gallery)).changes
+        return set(after.change[np.isin(after.earlier_id, green.earlier_id)])
+
+    assert changes_at(gaps[:5], 0.06) == {"died"}
+    assert changes_at(gaps[:5], 0.24) == changes_at(gaps[:50], 0.06) == {NOT_SEEN}
 
 
 def test_two_stretches_that_were_never_tied_are_each_matched():

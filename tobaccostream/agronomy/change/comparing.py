@@ -1,5 +1,8 @@
 """From two days' counts to a comparison."""
 
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -7,14 +10,15 @@ import shapely
 
 from tobaccostream.agronomy import census, ground
 from tobaccostream.agronomy.change import figures, judging, pairing
-from tobaccostream.agronomy.change.carrying import Carrier
+from tobaccostream.agronomy.change.carrying import Carried, Carrier
 from tobaccostream.agronomy.change.day import Day
 from tobaccostream.agronomy.change.judging import Side
 from tobaccostream.agronomy.change.viewing import View
 from tobaccostream.errors import InputError
+from tobaccostream.geometry.neighbours import Neighbours
 from tobaccostream.mapping import earth
 from tobaccostream.records import Mark, Survey
-from tobaccostream.records.comparison import NOT_SEEN, Changes, Comparison
+from tobaccostream.records.comparison import DIED, NOT_SEEN, Changes, Comparison
 from tobaccostream.registration.maps import matching
 
 FORMAT_VERSION = 1
@@ -23,11 +27,22 @@ FAR_APART_M = 100  # more than any GPS is off by
 SAMPLES = 200  # of a bare area, to tell how much of it was seen again
 
 
-def compare(earlier: Day, later: Day) -> Comparison:
-    """Raise InputError if no ground can be proved to be in both."""
-    first, second = earlier.survey, later.survey
+@dataclass(frozen=True)
+class Match:
+    """Which ground is which, on two days."""
 
-    # Which ground is which.
+    before: Side
+    after: Side
+    onward: Carrier
+    pieces: list[matching.Piece]
+
+    def on_the_later_map(self, xy: np.ndarray) -> Carried:
+        day = self.before.day
+        return self.onward(xy, day.stand.stretch[Neighbours(day.places.xy).nearest(xy)[1][:, 0]])
+
+
+def matched(earlier: Day, later: Day) -> Match:
+    """Raise InputError if no ground can be proved to be in both."""
     by_gps = _by_gps(earlier, later)
     pieces = matching.match(earlier.stand, later.stand, by_gps)
     if not pieces:
@@ -35,28 +50,36 @@ def compare(earlier: Day, later: Day) -> Comparison:
     onward = Carrier(earlier.stand, later.stand, [(each.earlier, each.later) for each in pieces])
     back = Carrier(later.stand, earlier.stand, [(each.later, each.earlier) for each in pieces])
     forward, backward = onward(earlier.places.xy, earlier.stand.stretch), back(later.places.xy, later.stand.stretch)
-
-    # What became of each place.
     ours, theirs = pairing.pair(earlier, later, pieces, forward, backward)
     before = Side(earlier, View(earlier, ours.is_weed), forward, ours, "earlier")
     after = Side(later, View(later, theirs.is_weed), backward, theirs, "later")
-    changes = judging.changes(before, after)
+    return Match(before, after, onward, pieces)
+
+
+def compare(match: Match, between: Sequence[Comparison] = ()) -> Comparison:
+    """`between` hold the earlier day against the dates before the later one."""
+    first, second, pieces = match.before.day.survey, match.after.day.survey, match.pieces
+
+    # What became of each place.
+    witnesses = [each.changes for each in between if "change" not in each.summary["unreliable_figures"]]
+    known_dead = np.concatenate([np.zeros(0, int), *(each.earlier_id[each.change == DIED] for each in witnesses)])
+    changes = judging.changes(match.before, match.after, known_dead)
     bounded = first if first.plots else second
     changes = changes[changes.plot != ""] if bounded.plots else changes
-    still_bare = _still_bare(before, after, onward, changes)
+    still_bare = _still_bare(match, changes, bounded)
 
     # Figures, for the whole and for each plot.
     whole = figures.of(changes, sum(still_bare.values()))
-    shared = figures.of_the_dates(first, second) + figures.of_the_audits(first, second, whole)
+    shared = figures.of_the_order(first, second, whole["growth"]) + figures.of_the_audits(first, second, whole)
     marks = [*figures.inherited(first.summary, "earlier"), *figures.inherited(second.summary, "later")]
     marks += shared + figures.of_the_match(changes) + figures.of_the_undecided(changes)
-    plots = [_plot(each.facts, changes, still_bare, first, second, shared) for each in bounded.plots]
+    plots = [_plot(each.facts["name"], changes, still_bare, bounded, match, shared) for each in bounded.plots]
     verdict = figures.verdict(marks)
     summary = {
         "format_version": FORMAT_VERSION,
         **whole,
         **verdict,
-        "warnings": verdict["unreliable_because"] + figures.notes(changes, whole),
+        "warnings": verdict["unreliable_because"] + figures.notes(first, second, changes, whole),
         "plots": plots,
         "stand_over_time": [],
         "match": {"pieces": len(pieces), "evidence": round(min(each.evidence for each in pieces), 1)},
@@ -89,33 +112,39 @@ def _no_match(earlier: Day, by_gps: np.ndarray | None) -> str:
     )
 
 
-def _still_bare(before: Side, after: Side, onward: Carrier, changes: Changes) -> dict[str, int]:
+def _still_bare(match: Match, changes: Changes, bounded: Survey) -> Counter[str]:
     """Return, by plot, the room in the earlier day's lost areas that was seen again and is in no row of `changes`."""
-    room: dict[str, int] = {}
+    earlier, room = match.before.day.survey, Counter[str]()
+    losses = [each for each in earlier.bare_areas if each.facts["kind"] == census.LOSS and each.facts["places"]]
+    if not losses:
+        return room
+    samples = [ground.samples(each.geometry, SAMPLES, match.before.view.step) for each in losses]
+    xy, area_of = np.vstack(samples), np.repeat(np.arange(len(losses)), [len(each) for each in samples])
+    carried = match.on_the_later_map(xy)
+    if earlier.plots:
+        plot = np.array([each.facts["plot"] for each in losses], object)[area_of]
+    else:
+        plot = judging.plots_at(bounded, carried.xy)
+    is_shown = match.after.view.shows(carried) & ((plot != "") | (not bounded.plots))
+
     listed = changes[(changes.earlier_id == 0) & (changes.change != NOT_SEEN)]
-    for area in before.day.survey.bare_areas:
-        if area.facts["kind"] == census.LOSS and area.facts["places"]:
-            xy = ground.samples(area.geometry, SAMPLES, before.view.step)
-            stretch = before.day.stand.stretch[before.view.index.nearest(xy)[1][:, 0]]
-            seen_again = area.facts["places"] * after.view.shows(onward(xy, stretch)).mean()
-            left = round(seen_again - shapely.contains_xy(area.geometry, listed.earlier_xy).sum())
-            room[area.facts["plot"]] = room.get(area.facts["plot"], 0) + max(left, 0)
+    for number, area in enumerate(losses):
+        is_own, plots_listed = area_of == number, listed.plot[shapely.contains_xy(area.geometry, listed.earlier_xy)]
+        for name, shown in Counter(plot[is_own & is_shown]).items():
+            seen_again = area.facts["places"] * shown / is_own.sum()
+            room[name] += max(round(seen_again - (plots_listed == name).sum()), 0)
     return room
 
 
 def _plot(
-    facts: dict[str, Any],
-    changes: Changes,
-    still_bare: dict[str, int],
-    first: Survey,
-    second: Survey,
-    shared: list[Mark],
+    name: str, changes: Changes, still_bare: Counter[str], bounded: Survey, match: Match, shared: list[Mark]
 ) -> dict[str, Any]:
-    name = facts["name"]
-    changes = changes[changes.plot == name]
-    own = figures.of(changes, still_bare.get(name, 0))
+    changes, outline = changes[changes.plot == name], dict(bounded.run.plots)[name]
+    own = figures.of(changes, still_bare[name])
     marks = [*shared, *figures.of_the_match(changes), *figures.of_the_undecided(changes), *figures.of_a_plot(name, own)]
-    for survey, day in ((first, "earlier"), (second, "later")):
-        said = next((each for each in survey.summary["plots"] if each["name"] == name), survey.summary)
-        marks += figures.inherited(said, day)
-    return {"name": name, "attributes": facts["attributes"]} | own | figures.verdict(marks)
+    for side in (match.before, match.after):
+        survey = side.day.survey
+        is_same_ground = dict(survey.run.plots).get(name) == outline  # any field may have a Plot 1
+        marks += figures.inherited(figures.said_of(survey.summary, name if is_same_ground else ""), side.name)
+    attributes = figures.said_of(bounded.summary, name)["attributes"]
+    return {"name": name, "attributes": attributes} | own | figures.verdict(marks)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tobaccostream.agronomy.change.settings import JUDGE
+from tobaccostream.agronomy.change.settings import JUDGE, WEED
 from tobaccostream.geometry import boxes, neighbours
 from tobaccostream.geometry.neighbours import Neighbours
 from tobaccostream.records import Listed, Survey
@@ -46,6 +46,12 @@ class Day:
         """Which plants no picture's edge has cut, so that their width is known."""
         windows = np.array([shot.window_px for shot in self.survey.field_map.shots])
         return boxes.are_whole(self.places.box, windows[self.places.look])
+
+    @property
+    def is_sound(self) -> np.ndarray:
+        """Which places hold a plant that is too large to be taken for a weed."""
+        diameter, is_plant = self.places.diameter, self.stand.is_plant
+        return is_plant & (diameter > WEED.width * np.median(diameter[is_plant]))
 
     @property
     def is_stray(self) -> np.ndarray:

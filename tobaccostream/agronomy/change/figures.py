@@ -3,13 +3,15 @@
 from typing import Any
 
 import numpy as np
+import shapely
 
+from tobaccostream.agronomy.assessment import is_audited_ground
 from tobaccostream.agronomy.change import judging
 from tobaccostream.agronomy.change.settings import JUDGE
 from tobaccostream.records import Mark, Survey
-from tobaccostream.records.comparison import CHANGES, NOT_SEEN, Changes
+from tobaccostream.records.comparison import CHANGES, DIED, NEW, NOT_SEEN, Changes
 
-FIGURES = ("change", "position")
+FIGURES = ("change", "position", "stand_over_time")
 
 
 def of(changes: Changes, still_bare: int) -> dict[str, Any]:
@@ -20,6 +22,7 @@ def of(changes: Changes, still_bare: int) -> dict[str, Any]:
     return counts | {
         "survival_percent": percent(judged_survivors, judged_survivors + counts["died"]),
         "survived_at_edge": at_edge,
+        "replaced": int(((changes.change == DIED) & (changes.later_id > 0)).sum()),
         "replanted_percent": percent(counts["new"], counts["new"] + counts["still_empty"] + still_bare),
         "still_bare_places": still_bare,
         "growth": round(float(np.median(growth)), 2) if len(growth) else None,
@@ -38,6 +41,11 @@ def verdict(marks: list[Mark]) -> dict[str, Any]:
         "unreliable_figures": [figure for figure in FIGURES if any(figure in mark.figures for mark in marks)],
         "unreliable_because": list(dict.fromkeys(mark.reason for mark in marks)),
     }
+
+
+def said_of(summary: dict[str, Any], plot: str) -> dict[str, Any]:
+    """Return what a summary says of one of its plots, or else of the whole."""
+    return next((each for each in summary["plots"] if each["name"] == plot), summary)
 
 
 def inherited(said: dict[str, Any], name: str) -> list[Mark]:
@@ -74,28 +82,39 @@ def of_the_undecided(changes: Changes) -> list[Mark]:
     return [Mark(reason, ("change",))]
 
 
-def of_the_dates(earlier: Survey, later: Survey) -> list[Mark]:
-    first, second = (each.run.flown_at and each.run.flown_at[:10] for each in (earlier, later))
-    if not first or not second or first <= second:
+def of_the_order(earlier: Survey, later: Survey, growth: float | None) -> list[Mark]:
+    """The flights' times say which came first. Without them, only the plants' growth does."""
+    first, second = _flown(earlier), _flown(later)
+    if first and second and first > second:
+        cause = f"The earlier result was flown on {first}, after the later one on {second}"
+    elif not (first and second) and growth and growth < JUDGE.shrunk:
+        cause = "The plants are smaller on the later day, and no dates prove that it is the later"
+    else:
         return []
-    reason = (
-        f"The earlier result was flown on {first}, after the later one on {second}, so deaths and new plants may have"
-        " changed places. Give the results in the order flown."
-    )
+    reason = f"{cause}, so deaths and new plants may have changed places. Give the results in the order flown."
     return [Mark(reason, ("change",))]
 
 
+def _flown(survey: Survey) -> str:
+    """Return the time to the minute, by the drone's clock, or ""."""
+    return (survey.run.flown_at or "")[:16].replace("T", " at ")
+
+
 def of_the_audits(earlier: Survey, later: Survey, whole: dict[str, Any]) -> list[Mark]:
-    """A count that is good enough in itself may miss as many plants as have died."""
-    marks = []
-    for survey, name, key, taken_for in ((later, "later", "died", "dead"), (earlier, "earlier", "new", "new")):
-        audit = survey.summary["audit"]
-        missed = (audit["estimate"] - survey.count) * (whole["compared_percent"] or 0) / 100 if audit else 0
-        if missed > max(JUDGE.audit_share * whole[key], 1) and audit["missed"] > 1:
+    """A count that is good enough in itself may miss as many plants as have died, or count as many weeds."""
+    marks, plants = [], {"earlier": whole["survived"] + whole["died"], "later": whole["survived"] + whole["new"]}
+    for survey, name, if_missed, if_extra in ((later, "later", "died", "new"), (earlier, "earlier", "new", "died")):
+        if not (audit := survey.run.audit.get("figures")):
+            continue
+        audited = survey.count if is_audited_ground(survey.run) else survey.run.audit["drawn_on"]["count"]
+        error = (audit["estimate"] / max(audited, 1) - 1) * plants[name]
+        key, witnesses = (if_missed, audit["missed"]) if error > 0 else (if_extra, audit["extra"])
+        if abs(error) > max(JUDGE.audit_share * whole[key], 1) and witnesses > 1:
+            fault = f"misses about {error:,.0f} plants" if error > 0 else f"has about {-error:,.0f} plants too many"
             reason = (
-                f"By its audit, the {name} count misses about {missed:,.0f} plants here, which may be among the"
-                f" {whole[key]:,} taken for {taken_for}. Teach the model this field (`tobaccostream train`), and"
-                " count again."
+                f"By its audit, the {name} count {fault} here, which may be among the {whole[key]:,} taken for"
+                f" {'dead' if key == 'died' else key}. Teach the model this field (`tobaccostream train`), and count"
+                " again."
             )
             marks.append(Mark(reason, ("change",)))
     return marks
@@ -108,14 +127,26 @@ def of_a_plot(name: str, own: dict[str, Any]) -> list[Mark]:
     return [Mark(f"{share} of {name} was seen on both days. Fly all of it each time.", ("change",))]
 
 
-def notes(changes: Changes, whole: dict[str, Any]) -> list[str]:
+def notes(earlier: Survey, later: Survey, changes: Changes, whole: dict[str, Any]) -> list[str]:
     said = []
-    if whole["not_seen"]:
+    if np.array_equal(earlier.field_map.plants.box, later.field_map.plants.box):
+        said.append("Both results are of the same footage, so they say nothing of what has changed in the field.")
+    if not_seen := whole["not_seen"]:
         reasons, counts = np.unique(changes.why[changes.change == NOT_SEEN].astype(str), return_counts=True)
         listed = "; ".join(f"{reasons[each]}: {counts[each]:,}" for each in np.argsort(-counts, kind="stable"))
-        said.append(f"{whole['not_seen']:,} places are in none of the figures ({listed}).")
-    if whole["growth"] and whole["growth"] < JUDGE.shrunk:
+        said.append(f"{not_seen:,} {'place is' if not_seen == 1 else 'places are'} in none of the figures ({listed}).")
+    if whole["growth"] and whole["growth"] < JUDGE.shrunk and _flown(earlier) and _flown(earlier) < _flown(later):
+        said.append("The plants are smaller on the later day, as after hail.")
+    beyond = 0 if earlier.plots or later.plots else _on_new_ground(earlier, changes)
+    if beyond > max(JUDGE.new_ground * whole["new"], JUDGE.few_undecided):
         said.append(
-            "The plants are smaller on the later day. Unless they were damaged, the results are in the wrong order."
+            f"{beyond:,} of the new plants stand beyond the earlier day's planting, and count as replanted. If they"
+            " are another field's, give the boundary."
         )
     return said
+
+
+def _on_new_ground(earlier: Survey, changes: Changes) -> int:
+    planted = shapely.convex_hull(shapely.linestrings(earlier.plants.xy))
+    xy = changes.earlier_xy[(changes.change == NEW) & (changes.earlier_gap == 0)]
+    return int((~shapely.contains_xy(planted, xy)).sum())

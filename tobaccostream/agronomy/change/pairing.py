@@ -48,8 +48,11 @@ def pair(earlier: Day, later: Day, pieces: list[Piece], forward: Carried, backwa
     is_proved, close, loose = partner != NONE, PAIR.same_place * step, PAIR.displaced * step
     is_unproved = assign(was_plant, is_plant, close)
     assign(~was_plant, is_plant, close)
+    may_be_new = is_plant & ~(later.is_stray & weeds.faint(later))  # a crew may set it beside the row
+    is_smaller = later.stand.size < np.log(PAIR.replacement_width)
+    assign(~was_plant, may_be_new & is_smaller, loose)
     is_unproved |= assign(was_plant, is_plant & ~later.is_stray, loose + 2 * forward.error)
-    assign(~was_plant, is_plant & ~later.is_stray, loose)
+    assign(~was_plant, may_be_new, loose)
     for gate in (close, loose):
         assign(was_plant, ~is_plant, gate)
         assign(~was_plant, ~is_plant, gate)
@@ -58,7 +61,7 @@ def pair(earlier: Day, later: Day, pieces: list[Piece], forward: Carried, backwa
     is_left = was_plant & forward.is_known & ~np.append(is_plant, False)[partner]
     to_spare = Neighbours(later.places.xy[is_free & is_plant]).nearest(forward.xy[is_left])[0][:, 0]
     is_suspect = is_unproved.copy()
-    is_suspect[is_left] = to_spare < 0.7 * (earlier.stand.apart * forward.zoom)[is_left]
+    is_suspect[is_left] = to_spare < PAIR.beside * (earlier.stand.apart * forward.zoom)[is_left]
     is_astray = _in_large_patches(earlier, is_suspect)
     witnesses = np.flatnonzero(is_proved | is_astray)
     index = Neighbours(earlier.places.xy[witnesses])

@@ -9,8 +9,10 @@ class Pairing:
     drift: float = 0.025  # how far a map may bend away for each step beyond the nearest proved pair
     same_place: float = 0.5  # between a place's two positions
     displaced: float = 0.8  # two plants this near, with no other partner, are one that leans or was boxed badly
+    replacement_width: float = 0.85  # of its neighbours': a displaced plant under this is first taken for a gap's
     covered: float = 0.45  # of a plant's width: a place this near its middle is under it
     most_error: float = 0.25  # of a place's position, for a plant found there to be taken for its own
+    beside: float = 0.7  # row spacings between two unpaired plants that may be one, under a match gone astray
     few_unproved: int = 10  # pairs in one patch, which the proved ground about them vouches for
 
 
@@ -30,6 +32,7 @@ class Viewing:
     on_the_spot: float = 0.35  # if it is this near
     green: float = 0.7  # of the way from the soil's colour to the plants': one place that may hold a plant
     green_patch: float = 0.45  # and the middle one of several neighbours
+    trace: float = 0.2  # and the most for a weed: a plant of half the crop's width gives twice this
 
 
 @dataclass(frozen=True)
@@ -51,8 +54,9 @@ class Judging:
     undecided_allowed: float = 0.04  # share of the earlier plants that may be alive or dead, and
     few_undecided: int = 5  # a number that any field has
     plot_compared: float = 0.8  # share of a plot's places that its figures need
-    shrunk: float = 0.85  # the usual growth under which the order of the days is worth a question
-    audit_share: float = 0.25  # of the deaths or the new plants, that an audit's missed plants may explain
+    shrunk: float = 0.85  # the usual growth under which the order of the days needs their dates to prove it
+    audit_share: float = 0.25  # of the deaths or the new plants, that a count's errors may explain, by its audit
+    new_ground: float = 0.25  # of the new plants: with more outside the earlier planting, they may be another field's
 
 
 PAIR, VIEW, WEED, JUDGE = Pairing(), Viewing(), Weeding(), Judging()

@@ -19,6 +19,7 @@ from tobaccostream.registration.maps import stand
 SPOTS = np.mgrid[0:1:5j, 0:1:13j].reshape(2, -1).T  # of a picture, that outline its useful part
 REFERENCES = 400  # plants, and as many spots between the rows, whose colours are the standard
 PATCH = 8  # neighbouring places
+MOST = 0.75  # of them
 
 
 class View:
@@ -84,32 +85,62 @@ class View:
 
     def is_green(self, xy: np.ndarray) -> np.ndarray:
         """Return which places without a counted plant may hold one all the same."""
-        survey = self.day.survey
-        looks_empty, is_green = cover.at_places(
-            survey.gallery.cover, sightings.of_ground(self.field_map, xy, self.width)
-        )
-        for area in survey.bare_areas:
-            if area.facts["kind"] == census.OVERGROWN:
-                is_green |= shapely.contains_xy(area.geometry, xy)
+        looks_empty, is_green = self._cover_at(xy)
+        is_green |= self._is_overgrown(xy)
         unjudged = ~looks_empty & ~is_green & (self.weeds.nearest(xy)[0][:, 0] > PAIR.same_place * self.step)
         is_green[unjudged] = self._looks_green(xy[unjudged])
         return is_green
 
+    def looks_empty(self, xy: np.ndarray) -> np.ndarray:
+        """Return which places the count itself looked at in a sound picture, and found bare."""
+        return self._cover_at(xy)[0] & self._is_sound[sightings.of_ground(self.field_map, xy, self.width).look]
+
+    def _cover_at(self, xy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return cover.at_places(self.day.survey.gallery.cover, sightings.of_ground(self.field_map, xy, self.width))
+
+    def is_a_trace(self, xy: np.ndarray) -> np.ndarray:
+        """Return which places have far too little green for a sound plant, where the mosaic shows the plants near.
+
+        A count calls a gap green for a mere speck, which may be a runt. Specks in many gaps are more than weeds
+        explain: they may be the stumps that hail leaves.
+        """
+        green, gaps = len(self.day.survey.green), len(self.day.survey.gaps)
+        if not len(xy) or green > WEED.in_gaps * (green + gaps):
+            return np.zeros(len(xy), bool)
+        near = self.index.nearest(xy, min(PATCH, len(self.plants)))[1]
+        own, theirs = np.split(self._levels(np.vstack([xy, self.plants.xy[near.ravel()]])), [len(xy)])
+        shows_plants = (theirs.reshape(near.shape) > VIEW.green_patch).mean(1) >= MOST
+        return (own < VIEW.trace) & shows_plants & ~self._is_overgrown(xy)
+
+    def _is_overgrown(self, xy: np.ndarray) -> np.ndarray:
+        is_overgrown = np.zeros(len(xy), bool)
+        for area in self.day.survey.bare_areas:
+            if area.facts["kind"] == census.OVERGROWN:
+                is_overgrown |= shapely.contains_xy(area.geometry, xy)
+        return is_overgrown
+
     def _looks_green(self, xy: np.ndarray) -> np.ndarray:
         """Judge by the mosaic, where the count itself saw no place to look at."""
-        greenness, plants = self.day.greenness, self.day.stand[self.day.stand.is_plant]
-        if not greenness or not len(xy):
-            return np.zeros(len(xy), bool)
-        plants = plants[:: len(plants) // REFERENCES + 1]
-        between = plants.where + 0.5j * plants.apart * plants.step / abs(plants.step)
-        leaf, soil = (np.nanmedian(greenness(stand.as_xy(each), self.width)) for each in (plants.where, between))
-        if not leaf > min(soil, 0) + cover.LEAST_GREEN:
-            return np.zeros(len(xy), bool)
-        soil = min(soil, leaf / 2)  # between closed rows there is leaf too
-        level = np.nan_to_num((greenness(xy, self.width) - soil) / (leaf - soil))
+        if not len(xy):
+            return np.zeros(0, bool)
+        level = self._levels(xy)
         distance, near = Neighbours(xy).nearest(xy, PATCH)
         green_beside = ((level[near] > VIEW.green_patch) & (distance < VIEW.near_plants * self.step)).sum(1)
         return (level > VIEW.green) | (green_beside > PATCH / 2)
+
+    def _levels(self, xy: np.ndarray) -> np.ndarray:
+        """Return how green the mosaic is, from 0 as its soil to 1 as its plants. NaN where it cannot say."""
+        greenness, plants = self.day.greenness, self.day.stand[self.day.stand.is_plant]
+        if not greenness:
+            return np.full(len(xy), np.nan)
+        plants = plants[:: len(plants) // REFERENCES + 1]
+        between = plants.where + 0.5j * plants.apart * plants.step / abs(plants.step)
+        values = greenness(np.vstack([plants.xy, stand.as_xy(between), xy]), self.width)
+        leaf, soil = np.nanmedian(values[: 2 * len(plants)].reshape(2, -1), axis=1)
+        if not leaf > min(soil, 0) + cover.LEAST_GREEN:
+            return np.full(len(xy), np.nan)
+        soil = min(soil, leaf / 2)  # between closed rows there is leaf too
+        return (values[2 * len(plants) :] - soil) / (leaf - soil)
 
     def _depth(self, xy: np.ndarray, seen: shapely.Geometry) -> np.ndarray:
         """Return how far inside some ground each place is; negative outside."""

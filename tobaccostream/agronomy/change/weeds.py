@@ -14,7 +14,7 @@ from tobaccostream.registration.maps.growing import NONE
 
 def among(earlier: Day, later: Day, partner: np.ndarray, forward: Carried) -> tuple[np.ndarray, np.ndarray]:
     """Return which finds of each day nothing on the other day bears out."""
-    was_faint, is_faint = _faint(earlier), _faint(later)
+    was_faint, is_faint = faint(earlier), faint(later)
     ours = np.flatnonzero((partner != NONE) & earlier.stand.is_plant & later.stand.is_plant[partner])
     theirs = partner[ours]
     growth = later.places.diameter[theirs] / (earlier.places.diameter * forward.zoom)[ours]
@@ -30,7 +30,7 @@ def among(earlier: Day, later: Day, partner: np.ndarray, forward: Carried) -> tu
     return was_faint, is_faint
 
 
-def _faint(day: Day) -> np.ndarray:
+def faint(day: Day) -> np.ndarray:
     """A plant that a reviewer added has full confidence, so it is never among these."""
     confidence, width = (
         values / np.median(values[day.stand.is_plant]) for values in (day.places.confidence, day.places.diameter)

@@ -9,8 +9,8 @@ from tobaccostream.records.comparison import Comparison, as_layer
 
 PLOT_COLUMNS = (
     *("plot_name", "survived", "died", "new", "still_empty", "not_seen", "survival_percent", "replanted_percent"),
-    *("growth", "stunted", "compared_percent", "survived_at_edge", "still_bare_places", "reliable"),
-    "unreliable_because",
+    *("growth", "stunted", "compared_percent", "survived_at_edge", "still_bare_places", "replaced"),
+    *("reliable", "unreliable_because"),
 )
 
 

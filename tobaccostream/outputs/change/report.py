@@ -1,16 +1,19 @@
 """The report of the changes, and the crew's sheet of what is empty now."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import shapely
 
+from tobaccostream.geometry import neighbours
 from tobaccostream.geometry.neighbours import Neighbours
 from tobaccostream.outputs import labels, report
 from tobaccostream.outputs import wording as count_wording
 from tobaccostream.outputs.album import jpeg
 from tobaccostream.outputs.change import pictures, wording
 from tobaccostream.records.comparison import DIED, NOT_SEEN, STILL_EMPTY, SURVIVED, Comparison
+from tobaccostream.records.survey import Shape
 
 
 def files(comparison: Comparison) -> dict[str, bytes]:
@@ -19,7 +22,7 @@ def files(comparison: Comparison) -> dict[str, bytes]:
     empty_now = {
         SURVIVED: changes.later_id > 0,
         STILL_EMPTY: (changes.change == STILL_EMPTY) | ((changes.later_gap > 0) & (changes.change == NOT_SEEN)),
-        DIED: everything[DIED],
+        DIED: everything[DIED] & (changes.later_id == 0),
     }
     shared = {
         "summary": comparison.summary | {"sources": comparison.summary["results"]},
@@ -38,7 +41,7 @@ def files(comparison: Comparison) -> dict[str, bytes]:
         "crew.html": {
             "plant_map": jpeg(sheet.drawn(empty_now), 88),
             "legend": [(renamed.get(kind, kind), *sign) for kind, *sign in pictures.legend(empty_now)],
-            **_work(comparison),
+            **work(comparison),
         },
     }
     made = {"map.jpg": of_changes}
@@ -48,12 +51,23 @@ def files(comparison: Comparison) -> dict[str, bytes]:
     return made
 
 
-def _work(comparison: Comparison) -> dict[str, Any]:
+def _bare_areas(comparison: Comparison) -> list[Shape]:
+    """Return those of the later count's that reach the plots compared: it may have had other plots, or none."""
+    later, xy = comparison.later, comparison.changes.later_xy
+    if not comparison.summary["plots"] or not later.bare_areas:
+        return list(later.bare_areas)
+    places = shapely.STRtree(shapely.points(xy[np.isfinite(xy[:, 0])]))
+    reach = np.median(neighbours.spacing((later.plants + later.outside).xy))
+    return [area for area in later.bare_areas if len(places.query(area.geometry, "dwithin", reach))]
+
+
+def work(comparison: Comparison) -> dict[str, Any]:
     """Share out the empty places: the later count's gaps, its bare areas, and deaths beyond the rows that are left."""
     changes, later = comparison.changes, comparison.later
-    died = changes[changes.change == DIED]
+    later = replace(later, gaps=later.gaps[np.isin(later.gaps.id, changes.later_gap)])  # not those outside the plots
+    died = changes[(changes.change == DIED) & (changes.later_id == 0)]
     unlisted, areas = died.later_xy[died.later_gap == 0], []
-    for area in later.bare_areas:
+    for area in _bare_areas(comparison):
         is_inside = shapely.contains_xy(area.geometry, unlisted)
         if is_inside.any() or area.facts["kind"] == "loss":
             areas.append(

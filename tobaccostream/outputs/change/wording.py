@@ -14,10 +14,11 @@ def facts(summary: dict[str, Any]) -> list[tuple[str, str]]:
     """Return a label and a value for each figure that is known."""
     at_edge = ", without {survived_at_edge:,} at the edge of the later view" if summary["survived_at_edge"] else ""
     still_bare = ", and room for {still_bare_places:,} in bare areas" if summary["still_bare_places"] else ""
+    replaced = ", of which {replaced:,} have been replaced" if summary.get("replaced") else ""
     lines = [
         ("Survival", "survival_percent", "{survival_percent}%" + at_edge),
         ("Survived", "survived", "{survived:,}, of which {stunted:,} stunted"),
-        ("Died", "died", "{died:,}"),
+        ("Died", "died", "{died:,}" + replaced),
         ("Replanted", "replanted_percent", "{new:,}, or {replanted_percent}% of the places that were empty"),
         ("Still empty", "still_empty", "{still_empty:,}" + still_bare),
         ("Growth", "growth", "{growth:.2f} times as wide"),
