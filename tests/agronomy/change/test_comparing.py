@@ -257,7 +257,7 @@ def test_the_crew_is_sent_to_the_plots_compared_alone():
     comparison = compare(earlier_of(season, {"west": plantings.outline(0, 0, 20, 20)}), later_of(season))
     work, summary = report.work(comparison), comparison.summary
     assert not work["areas"]
-    assert work["gaps"] + work["elsewhere"] == pytest.approx(summary["died"] + summary["still_empty"], abs=2)
+    assert work["gaps"] + work["elsewhere"] == pytest.approx(summary["died"] + summary["still_empty"], abs=1)
 
 
 @pytest.mark.parametrize("beside_m", [(0.3, 0), (0.2, 0.15), (0, 0.22)])

@@ -86,6 +86,8 @@ class Sheet:
         for kind, is_own in shown.items():
             pixels = geometry.project(self.view, xy[is_own & np.isfinite(xy[:, 0])]).clip(-3e4, 3e4)
             pixels, (colour, shape) = pixels.round().astype(np.int32), SIGNS[kind]
+            if kind == NOT_SEEN:
+                _dots(image, pixels, maps.WHITE, 1.4 * small)  # grey alone is lost on soil
             if kind in (NOT_SEEN, SURVIVED):
                 _dots(image, pixels, colour, small)
             elif shape == "area":

@@ -62,34 +62,27 @@ def _bare_areas(comparison: Comparison) -> list[Shape]:
 
 
 def work(comparison: Comparison) -> dict[str, Any]:
-    """Share out the empty places: the later count's gaps, its bare areas, and deaths beyond the rows that are left."""
+    """Share out the empty places: the later count's gaps, its bare areas, and those beyond the rows that are left."""
     changes, later = comparison.changes, comparison.later
     later = replace(later, gaps=later.gaps[np.isin(later.gaps.id, changes.later_gap)])  # not those outside the plots
-    died = changes[(changes.change == DIED) & (changes.later_id == 0)]
-    unlisted, areas = died.later_xy[died.later_gap == 0], []
+    empty = changes[((changes.change == DIED) | (changes.change == STILL_EMPTY)) & (changes.later_id == 0)]
+    unlisted, areas = empty[empty.later_gap == 0], []
     for area in _bare_areas(comparison):
-        is_inside = shapely.contains_xy(area.geometry, unlisted)
+        is_inside = shapely.contains_xy(area.geometry, unlisted.later_xy)
         if is_inside.any() or area.facts["kind"] == "loss":
-            areas.append(
-                (f"B{area.facts['id']}", count_wording.beside_rows(area.facts), area.facts["places"], is_inside.sum())
-            )
+            died = (unlisted.change[is_inside] == DIED).sum()
+            areas.append((f"B{area.facts['id']}", count_wording.beside_rows(area.facts), area.facts["places"], died))
         unlisted = unlisted[~is_inside]
 
     in_rows = later.plants[later.plants.row > 0]
-    nearest = Neighbours(in_rows.xy).nearest(unlisted)[1][:, 0] if len(in_rows) else np.empty(0, int)
-    landmarks = in_rows[np.unique(nearest)]
-    beside = sorted(
-        zip(
-            landmarks.row,
-            landmarks.place,
-            count_wording.whereabouts(landmarks),
-            np.bincount(nearest)[np.unique(nearest)],
-        )
-    )
+    nearest = Neighbours(in_rows.xy).nearest(unlisted.later_xy)[1][:, 0] if len(in_rows) else np.empty(0, int)
+    numbers, counts = np.unique(nearest, return_counts=True)
+    landmarks = in_rows[numbers]
+    beside = sorted(zip(landmarks.row, landmarks.place, count_wording.whereabouts(landmarks), counts))
     return {
         "walks": report.walks(later),
         "gaps": len(later.gaps),
-        "died_in": set(died.later_gap.tolist()),
+        "died_in": set(empty.later_gap[empty.change == DIED].tolist()),
         "areas": areas,
         "beside": [(where, count) for *_, where, count in beside],
         "elsewhere": len(unlisted),
