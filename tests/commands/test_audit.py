@@ -14,6 +14,7 @@ from tests.conftest import SAMPLE, SAMPLE_PLANTS, ffmpeg, summary_in
 from tobaccostream.agronomy import corrections
 from tobaccostream.cli import main
 from tobaccostream.mapping import earth
+from tobaccostream.outputs import audit_sheet
 from tobaccostream.pipeline import stored
 from tobaccostream.simulation import sample
 
@@ -114,6 +115,31 @@ def test_cells_after_a_blank_wait_and_more_cells_keep_the_checks(rows, capsys):
     ]
 
 
+def test_a_stale_sheet_loses_no_check_and_a_stopped_draw_blocks_none(rows, capsys):
+    unchecked = [dict(row) for row in rows]
+    save(truly_checked(rows[:30]) + rows[30:])
+    figures = audited()["audit"]
+    save([*unchecked[5:], unchecked[0] | {"cell": len(rows) + 1}])
+    assert audited()["audit"] == figures and "30 cells are blank" in capsys.readouterr().err
+    audit_sheet.answer(SHEET, {1: rows[0]["checked"].item() + 1})
+    assert audited()["audit"]["missed"] == figures["missed"] + 1
+
+
+@pytest.mark.parametrize(
+    ("delimiter", "typed"), [(",", "150 120, 190 230"), (";", "150 120; 190 230"), (",", "150,120;190,230")]
+)
+def test_centres_typed_in_a_text_editor_are_all_read(delimiter, typed):
+    Path("cells.csv").write_text(
+        f"cell{delimiter}checked{delimiter}centres\n1{delimiter * 2}{typed}\nTotal{delimiter}2"
+    )
+    (row,) = audit_sheet.read(Path("cells.csv")).values()
+    assert row["checked"] == 2 and audit_sheet.centres(row["centres"]).tolist() == [[150, 120], [190, 230]]
+
+
+def test_a_spreadsheet_cannot_take_one_centre_for_a_number():
+    assert audit_sheet.as_centres(np.array([[150, 120]])) == "150 120;"
+
+
 @pytest.mark.parametrize(
     ("column", "text", "cause"),
     [
@@ -126,7 +152,7 @@ def test_cells_after_a_blank_wait_and_more_cells_keep_the_checks(rows, capsys):
     ],
 )
 def test_a_bad_sheet_is_named_and_left_as_it_is(rows, capsys, column, text, cause):
-    rows[2][column] = text
+    rows[2] |= {"checked": 1, column: text}
     save(rows)
     before = SHEET.read_bytes()
     assert main(["audit", "result"]) == 2 and cause in capsys.readouterr().err and SHEET.read_bytes() == before

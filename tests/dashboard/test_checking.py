@@ -72,6 +72,20 @@ def test_clicks_and_keys_are_saved_once_each_and_outlast_a_reload_and_a_restart(
     expect(page.locator(".mark.removed")).to_have_count(1)
     go_on(page, cell.number)
 
+    # A number typed into the sheet outlasts passing its cell, and clicks outlast going back.
+    audit_sheet.answer(auditing.sheet_of(result), {cell.number: 4})
+    page.reload()
+    expect(page.locator("#place")).to_contain_text(f"Cell {cell.number + 1} of")
+    page.keyboard.press("ArrowLeft")
+    page.get_by_role("button", name="Keep 4: next").click()
+    page.keyboard.press("ArrowLeft")
+    expect(page.locator("#marked")).to_have_text("2 plants marked; the sheet says 4")
+    page.locator("#picture").click(position=at(page, marks[0]))
+    page.keyboard.press("ArrowLeft")
+    truth[cell.number - 1] = 1
+    wait_for(lambda: saved(result) == truth[: cell.number])
+    page.reload()
+
     # An answer given while the server is away is saved when it is back.
     expect(page.locator("#next")).to_be_enabled()
     dashboard.stop()

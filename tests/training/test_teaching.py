@@ -4,6 +4,7 @@ import csv
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +13,11 @@ import shapely
 import torch
 
 import tobaccostream
-from tests.conftest import SAMPLE
+from tests.conftest import SAMPLE, summary_in
 from tests.lessons import true_boxes
 from tobaccostream import geometry
 from tobaccostream.agronomy import corrections
+from tobaccostream.agronomy.assessment import assess
 from tobaccostream.cli import main
 from tobaccostream.detection import catalogue
 from tobaccostream.errors import InputError
@@ -23,9 +25,10 @@ from tobaccostream.geometry import boxes
 from tobaccostream.geometry.neighbours import Neighbours
 from tobaccostream.networks import weights
 from tobaccostream.outputs import audit_sheet
-from tobaccostream.pipeline import auditing, checking, stored
+from tobaccostream.pipeline import auditing, checking, rechecking, stored
 from tobaccostream.training import shelf
 from tobaccostream.training.teaching import checks, patches
+from tobaccostream.training.teaching.judging import Score
 
 RESULT = Path("result")
 SHEET = auditing.sheet_of(RESULT)
@@ -104,12 +107,35 @@ def test_a_model_that_is_no_better_is_not_kept_and_its_count_is_audited_on_other
     command = [sys.executable, "-c", script, "train", "result", "--steps", "4", "--rate", "0.1"]
     said = subprocess.run(command, check=True, capture_output=True, text=True).stdout
     assert "held-out checks" in said and "(before: " in said and "no better" in said and not shelf.kept(Path())
+    assert summary_in(RESULT)["audit"]["cells_checked"] == 30  # though `audit` was not run again
     assert not {"ultralytics", "torch._dynamo", "matplotlib"} & set(said.split())  # each takes seconds to import
     assert tobaccostream.count(SAMPLE, "again", model="result-model").count == right.count
     first, second = (
         [view["outline"] for view in each.run.audit["views"][:30]] for each in (right, tobaccostream.audit("again"))
     )
     assert len(set(first) & set(second)) < 15  # by chance, about 5
+
+
+def test_one_look_of_one_plant_does_not_make_a_model_better():
+    old = Score(plants=20, missed=0.2, false=0.4, confidence=0.9)
+    assert not replace(old, missed=0).beats(old) and replace(old, missed=0, false=0).beats(old)
+
+
+def test_a_recount_is_marked_if_the_cells_that_taught_its_model_show_it_wrong(right, counted):
+    audit_sheet.answer(SHEET, {cell.number: len(cell.counted) for cell in checking.cells(right.run.audit)[:120]})
+    audited, model = auditing.caught_up(right, RESULT, SAMPLE), Path("model.safetensors")
+    rechecking.keep(audited, [SAMPLE], Path())
+    same = rechecking.rechecked(counted[0], model)
+    assert same.reliable and same.summary["model"]["rechecked"]["estimate"] == same.count
+
+    plants = same.field_map.plants
+    short = assess(replace(same.field_map, plants=plants[np.arange(len(plants)) % 8 > 0]), counted[0].run)
+    marked = rechecking.rechecked(short, model)
+    assert short.reliable and "plants short" in marked.summary["unreliable_because"][0]
+
+    # Other footage of the same name is not judged by those cells.
+    Path(SAMPLE.name).write_bytes(SAMPLE.read_bytes()[:-1])
+    assert rechecking.rechecked(replace(short, run=replace(short.run, paths=[SAMPLE.name])), model).reliable
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import codecs
 import csv
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,7 @@ COLUMNS = (
     *("cell", "source", "frame", "outline_px", "lat", "lon", "counted", "checked", "picture", "plot", "where"),
     "centres",
 )
+TOTALS = ("total", "totals", "sum")
 WHOLE_NUMBER = re.compile(r"([0-9]{1,4})([.,]0*)?")
 NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?")
 BETWEEN_NUMBERS = re.compile(r"[\s,;/|()\[\]]*")
@@ -69,25 +70,9 @@ def _in_raster(files: Sequence[tuple[str, list[int], Any]], outline: shapely.Geo
 
 def read(path: Path) -> dict[int, dict[str, Any]]:
     """Return the rows by their cell, in whatever order and dialect they were saved. `checked` is a number or None."""
-    data = path.read_bytes()
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", "replace")
-    else:
-        text = data.decode("utf-8-sig", "replace")
-    lines = text.splitlines(keepends=True)
-    named = [{cell.strip('"\r\n ').casefold() for cell in re.split("[,;\t]", line)} for line in lines]
-    start = next((number for number, cells in enumerate(named) if {"cell", "checked"} <= cells), None)
-    if start is None:
-        raise InputError(f"{path} needs its columns `cell` and `checked`. Save it as CSV, with its first line.")
-    try:
-        header, *records = csv.reader(lines[start:], delimiter=max(",;\t", key=lines[start].count))
-    except csv.Error as error:
-        raise InputError(f"{path} cannot be read as CSV: {error}.") from error
-    header = [name.strip().casefold() if name.strip().casefold() in COLUMNS else name for name in header]
     rows: dict[int, dict[str, Any]] = {}
-    for record in records:
-        given: dict[str, Any] = dict(zip(header, map(str.strip, record)))
-        if not given.get("cell"):
+    for given in _records(path):
+        if not given.get("cell") or given["cell"].casefold().rstrip(":") in TOTALS:
             continue  # a blank line, or a total
         cell = _whole(given["cell"], f"{path} has the cell")
         for column in ("counted", "checked"):
@@ -97,12 +82,39 @@ def read(path: Path) -> dict[int, dict[str, Any]]:
             if given["checked"] not in (None, listed):
                 raise InputError(
                     f"In {path}, cell {cell} has {given['checked']} under `checked`, but {listed} centres."
+                    " Give the centre of every plant in it, or empty its `centres`."
                 )
             given["checked"] = listed
         if cell in rows:
             raise InputError(f"{path} lists cell {cell} twice.")
         rows[cell] = given
     return rows
+
+
+def _records(path: Path) -> Iterator[dict[str, Any]]:
+    """Yield each line below the header, as text by its column."""
+    data = path.read_bytes()
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    lines = data.decode("utf-16" if is_utf16 else "utf-8-sig", "replace").splitlines(keepends=True)
+    named = [{cell.strip('"\r\n ').casefold() for cell in re.split("[,;\t]", line)} for line in lines]
+    start = next((number for number, cells in enumerate(named) if {"cell", "checked"} <= cells), None)
+    if start is None:
+        raise InputError(f"{path} needs its columns `cell` and `checked`. Save it as CSV, with its first line.")
+    delimiter = max(",;\t", key=lines[start].count)
+    try:
+        header, *records = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=delimiter != "\t")
+    except csv.Error as error:
+        raise InputError(f"{path} cannot be read as CSV: {error}.") from error
+    header = [name.strip().casefold() if name.strip().casefold() in COLUMNS else name for name in header]
+    if twice := [name for name in ("cell", "checked", "centres") if header.count(name) > 1]:
+        raise InputError(f"{path} has two columns named `{twice[0]}`. Give one of them another name.")
+    for record in records:
+        if any(map(str.strip, record[len(header) :])):
+            # In a text editor, nobody puts quotes round the commas or semicolons between centres.
+            if header[-1] != "centres":
+                raise InputError(f"In {path}, the line that starts {record[0][:30]!r} has more values than columns.")
+            record[len(header) - 1 :] = [delimiter.join(record[len(header) - 1 :])]
+        yield dict(zip(header, map(str.strip, record)))
 
 
 def as_csv(rows: list[dict[str, Any]]) -> bytes:
@@ -117,9 +129,8 @@ def _header(rows: list[dict[str, Any]]) -> list[str]:
 def answer(path: Path, answers: Mapping[int, np.ndarray | int]) -> None:
     """Put in the sheet, for some cells, their plants' centres in their pictures, or only how many there are."""
     rows = read(path)
-    if lacking := answers.keys() - rows.keys():
-        raise InputError(f"{path} has no cell {min(lacking)}.")
     for cell, said in answers.items():
+        rows.setdefault(cell, {"cell": cell})  # its line may have been deleted
         if isinstance(said, int):
             rows[cell] |= {"checked": said, "centres": ""}
         else:
@@ -147,7 +158,8 @@ def centres(text: str | None, what: str = "A list of centres") -> np.ndarray:
 
 
 def as_centres(points: np.ndarray) -> str:
-    return "; ".join(f"{x:.0f} {y:.0f}" for x, y in points.clip(0, PICTURE_PX))
+    """Each ends in a semicolon: where a space parts thousands, a spreadsheet would take "150 120" for one number."""
+    return " ".join(f"{x:.0f} {y:.0f};" for x, y in points.clip(0, PICTURE_PX))
 
 
 def to_picture(outline: shapely.Geometry) -> np.ndarray:

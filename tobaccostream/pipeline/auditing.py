@@ -66,13 +66,11 @@ def updated(
     With `shown`, it holds what `checking.cells` needs, which for an older result means drawing the same cells again.
     """
     record, sheet = survey.run.audit, sheet_of(result)
-    said = zip_longest(record.get("checked", ()), record.get("centres", ()))
-    kept = {number: {"checked": true, "centres": centres} for number, (true, centres) in enumerate(said, 1)}
-    rows = audit_sheet.read(sheet) if sheet.exists() else kept
+    rows = _with_earlier_checks(audit_sheet.read(sheet) if sheet.exists() else {}, record)
     if seed is not None and seed < 0:
         raise InputError("The seed is a whole number, from 0 up.")
     if record and seed not in (None, record["seed"]):
-        if any(row["checked"] is not None for row in (*rows.values(), *kept.values())):
+        if any(row["checked"] is not None for row in rows.values()):
             raise InputError(
                 f"Cells of the draw with seed {record['seed']} have been checked, and a draw is not replaced after"
                 " that. Add to it with --more, or count again to audit afresh."
@@ -86,6 +84,19 @@ def updated(
     if "views" in record:
         checking.cells(record)
     return record
+
+
+def _with_earlier_checks(rows: Rows, record: dict[str, Any]) -> Rows:
+    """A blank never undoes a check: a spreadsheet that was open while cells were checked on the screen saves blanks."""
+    merged, blanks = dict(rows), 0
+    for number, (true, centres) in enumerate(zip_longest(record.get("checked", ()), record.get("centres", ())), 1):
+        row = rows.get(number, {})
+        is_blank, lacks_column = row.get("checked") is None, row.get("checked") == true and "centres" not in row
+        if true is not None and (is_blank or lacks_column):
+            merged[number], blanks = row | {"checked": true, "centres": centres}, blanks + is_blank
+    if rows and blanks:
+        log.warning("%d cells are blank in the sheet, but were checked before. Those answers stand.", blanks)
+    return merged
 
 
 def _new_record(survey: Survey, seed: int) -> dict[str, Any]:
@@ -145,9 +156,12 @@ def _draw(
 
 def _require_same_draw(rows: Rows, drawn: list[Drawn], sheet: Path) -> None:
     for number, row in rows.items():
+        if number > len(drawn) and row["checked"] is None:
+            continue  # left by a further draw that was stopped before it was stored
         if not 0 < number <= len(drawn) or row.get("counted") not in (None, drawn[number - 1].counted):
             raise InputError(
-                f"Cell {number} of {sheet} is not as it was drawn for this result. Change only the column `checked`."
+                f"Cell {number} of {sheet} is not as it was drawn for this result. Change only the columns `checked`"
+                " and `centres`."
             )
 
 

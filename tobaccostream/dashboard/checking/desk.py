@@ -111,6 +111,7 @@ def _standing(survey: Survey) -> Json:
     record = survey.run.audit
     return {
         "count": survey.count if is_audited_ground(survey.run) else record["drawn_on"]["count"],
+        "is_other_ground": not is_audited_ground(survey.run),
         "figures": record.get("figures"),
         "corrections": sum(each["action"] in ("add", "reject") for each in survey.run.corrections),
     }

@@ -33,13 +33,13 @@ def teach(channel: Channel, folder: Path, footage: str | None) -> None:
         channel.report({"doing": "Teaching the model", "share": share})
 
     channel.report({"doing": "Finding your plants in the other pictures"})
-    before = stored.reopen(folder)
     name = folder.name.removesuffix("-count")
     taught = lesson.teach(folder, unused_folder(Path.cwd() / f"{name}-model"), footage=footage, on_progress=report)
     said = asdict(taught) | {"model": taught.model.name, "taught": wording.taught(taught)}
     if taught.kept_old:
         shutil.rmtree(taught.model)
     else:
+        before = stored.reopen(folder)  # only now, as teaching takes in what was typed into the sheet
         recount = unused_folder(Path.cwd() / f"{name}-taught-count")
         after = _recount(channel, before, revisiting.locate(before.run, folder, footage), taught.model, recount)
         said |= {"recount": str(recount), "counts": [_figures(before), _figures(after)]}

@@ -26,7 +26,7 @@ class Score:
 
     def beats(self, other: "Score") -> bool:
         fewer = other.missed + other.false - self.missed - self.false
-        return fewer > 0 or (fewer == 0 and self.confidence > other.confidence + TEACH.surer)
+        return fewer >= TEACH.fewer or (round(fewer, 1) >= 0 and self.confidence > other.confidence + TEACH.surer)
 
 
 def score(runtime: Runtime, patches: list[list[Patch]]) -> Score:

@@ -38,7 +38,8 @@ class Teaching:
 
     # Judging
     judged_px: float = 26  # the typical plant's width
-    surer: float = 0.05  # with as many errors, a model is better if it is this much surer of the true plants
+    fewer: float = 0.5  # errors, by which a model is better: less is one look of one plant, which is chance
+    surer: float = 0.05  # with no more errors, a model is better if it is this much surer of the true plants
 
 
 TEACH = Teaching()

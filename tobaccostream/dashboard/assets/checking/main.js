@@ -36,7 +36,7 @@ class Screen {
     const onClick = (target, act) => target.addEventListener("click", (event) => event.detail > 1 || act(event));
     onClick(part.picture, (event) => this.mark(event));
     onClick(part.next, () => this.next());
-    part.back.addEventListener("click", () => this.go(this.index - 1));
+    part.back.addEventListener("click", () => this.back());
     onClick(part.draw, () => this.start("draw"));
     onClick(part.more, () => this.start("draw", { after: this.state.cells.length }));
     onClick(part.teach, () => this.start("teach"));
@@ -91,7 +91,7 @@ class Screen {
     part.desk.hidden = Boolean(state.running || !state.cells);
     part.outcome.hidden = Boolean(state.running || !state.outcome);
     part["teach-corrections"].hidden = state.corrections < state.least_checks;
-    if (state.outcome) showOutcome(part, state.outcome, state.figures);
+    if (state.outcome) showOutcome(part, state.outcome, state.is_other_ground ? null : state.figures);
     if (state.cells) this.showStanding();
     if (!state.running) return;
     part.doing.textContent = state.running.stopping ? "Stopping" : (state.running.doing ?? "Starting");
@@ -101,7 +101,7 @@ class Screen {
 
   showStanding() {
     const { part } = this;
-    const { cells, figures, count, intervals, corrections, least_checks, has_more } = this.state;
+    const { cells, figures, count, intervals, corrections, least_checks, has_more, is_other_ground } = this.state;
     const checked = cells.filter((cell) => cell.checked !== null).length;
     const isOutside = figures && (count < figures.low || count > figures.high);
     part.funnel.toggleAttribute("hidden", !figures);
@@ -111,7 +111,8 @@ class Screen {
       part.interval.replaceChildren(element("b", number(figures.estimate)), range);
       part.funnel.replaceChildren(...funnel(this.state.intervals, count));
       const errors = `${number(figures.missed)} missed and ${number(figures.extra)} extra so far.`;
-      part.meaning.textContent = `${errors} The count of ${number(count)} is ${isOutside ? "outside" : "inside"} the interval.`;
+      const ground = is_other_ground ? " Both are of the ground as it was before the boundary was changed." : "";
+      part.meaning.textContent = `${errors} The count of ${number(count)} is ${isOutside ? "outside" : "inside"} the interval.${ground}`;
     } else {
       part.interval.textContent = "The true number of plants shows here after the first cell, and narrows with each.";
     }
@@ -148,12 +149,13 @@ class Screen {
     const { part, marks } = this;
     const cell = this.state.cells[this.index];
     const isLast = this.index === this.state.cells.length - 1;
-    const isSaved = cell.centres && String([...cell.centres].sort()) === String(marks.centres.sort());
+    const isSaved = cell.checked !== null && !marks.isTouched;
     const typed = cell.checked !== null && !cell.centres ? `; the sheet says ${cell.checked}` : "";
     part.marks.replaceChildren(...marks.shapes());
     part.marked.textContent = `${some(marks.centres.length, "plant")} marked${typed}`;
     part.next.disabled = !this.isSeen || (isLast && isSaved);
-    part.next.textContent = isLast && isSaved ? "All cells are checked" : marks.changes ? "Corrected: next" : "Right: next";
+    const verdict = typed && isSaved ? `Keep ${cell.checked}` : marks.changes ? "Corrected" : "Right";
+    part.next.textContent = isLast && isSaved ? "All cells are checked" : `${verdict}: next`;
   }
 
   mark(event) {
@@ -173,18 +175,29 @@ class Screen {
     event.preventDefault();
     if (event.repeat) return; // a key held down checks nothing
     if (isNext) this.next();
-    else this.go(this.index - 1);
+    else this.back();
   }
 
   next() {
     if (this.part.next.disabled) return;
+    // Passing a checked cell leaves its answer alone: it may be a number in the sheet, which the marks do not show.
+    if (this.marks.isTouched || this.state.cells[this.index].checked === null) this.keep();
+    this.go(this.index + 1);
+    this.part.picture.focus({ preventScroll: true });
+  }
+
+  back() {
+    if (this.marks.isTouched) this.keep();
+    this.go(this.index - 1);
+  }
+
+  keep() {
     const { centres } = this.marks;
     Object.assign(this.state.cells[this.index], { centres, checked: centres.length });
+    this.marks.isTouched = false;
     this.unsaved[this.index + 1] = centres;
     this.saving ??= this.save().finally(() => (this.saving = null));
     this.showMarks();
-    this.go(this.index + 1);
-    this.part.picture.focus({ preventScroll: true });
   }
 
   send(answers) {
@@ -209,6 +222,7 @@ class Screen {
 
   async start(action, given = {}) {
     if (this.state.running) return;
+    if (this.marks?.isTouched) this.keep();
     this.doing = action;
     this.state.running = {};
     this.say(null);

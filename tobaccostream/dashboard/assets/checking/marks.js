@@ -7,6 +7,8 @@ const RADII = [11, 40]; // of a counted plant's mark: large enough to tap, and n
 const SAME_PX = 3; // a saved centre this near a counted plant's is that plant
 
 export class Marks {
+  isTouched = false; // since they were last kept
+
   constructor(cell) {
     const isAt = ([x, y], [u, v]) => Math.hypot(x - u, y - v) <= SAME_PX;
     const given = cell.centres ?? cell.counted;
@@ -35,7 +37,9 @@ export class Marks {
     if (hit?.kind === "added") this.all.splice(this.all.indexOf(hit), 1);
     else if (hit) hit.kind = hit.kind === "counted" ? "removed" : "counted";
     else if (isInside) this.all.push(added([Math.round(x), Math.round(y)]));
-    return Boolean(hit) || isInside;
+    const isHeard = Boolean(hit) || isInside;
+    this.isTouched ||= isHeard;
+    return isHeard;
   }
 
   shapes() {
