@@ -269,6 +269,19 @@ def test_a_replacement_set_beside_its_place_fills_it(beside_m):
     assert comparison.summary["still_empty"] <= ((season.earlier_m == 0) & (season.later_m == 0)).sum() + 1
 
 
+def test_deaths_that_replanting_has_hidden_are_told_of():
+    season, rng = season_of(dead=0.05, in_patches=0), np.random.default_rng(0)
+    earlier, in_patch = earlier_of(season), np.linalg.norm(season.later_xy - 12, axis=1) < 4
+
+    def replaced(chosen):
+        xy = season.later_xy + chosen[:, None] * rng.normal(0, 0.04, season.later_xy.shape)
+        widths = np.where(chosen, 0.25 * rng.lognormal(0, 0.14, len(chosen)), season.later_m)
+        return compare(earlier, later_of(replace(season, later_xy=xy, later_m=widths))).summary
+
+    assert "planted afresh" in replaced(in_patch)["unreliable_because"][0]
+    assert "many more have died" in replaced(rng.random(len(in_patch)) < 0.1)["warnings"][-1]
+
+
 def test_a_neighbour_planted_between_the_days_is_told_of():
     season = season_of(dead=0.03)
     is_next_door = season.later_xy[:, 0] > 18

@@ -72,7 +72,7 @@ def compare(match: Match, between: Sequence[Comparison] = ()) -> Comparison:
     whole = figures.of(changes, sum(still_bare.values()))
     shared = figures.of_the_order(first, second, whole["growth"]) + figures.of_the_audits(first, second, whole)
     marks = [*figures.inherited(first.summary, "earlier"), *figures.inherited(second.summary, "later")]
-    marks += shared + figures.of_the_match(changes) + figures.of_the_undecided(changes)
+    marks += shared + _of_the_places(changes, second)
     plots = [_plot(each.facts["name"], changes, still_bare, bounded, match, shared) for each in bounded.plots]
     verdict = figures.verdict(marks)
     summary = {
@@ -136,12 +136,16 @@ def _still_bare(match: Match, changes: Changes, bounded: Survey) -> Counter[str]
     return room
 
 
+def _of_the_places(changes: Changes, later: Survey) -> list[Mark]:
+    return figures.of_the_reset(changes, later) + figures.of_the_match(changes) + figures.of_the_undecided(changes)
+
+
 def _plot(
     name: str, changes: Changes, still_bare: Counter[str], bounded: Survey, match: Match, shared: list[Mark]
 ) -> dict[str, Any]:
     changes, outline = changes[changes.plot == name], dict(bounded.run.plots)[name]
     own = figures.of(changes, still_bare[name])
-    marks = [*shared, *figures.of_the_match(changes), *figures.of_the_undecided(changes), *figures.of_a_plot(name, own)]
+    marks = shared + _of_the_places(changes, match.after.day.survey) + figures.of_a_plot(name, own)
     for side in (match.before, match.after):
         survey = side.day.survey
         is_same_ground = dict(survey.run.plots).get(name) == outline  # any field may have a Plot 1

@@ -7,9 +7,9 @@ import shapely
 
 from tobaccostream.agronomy.assessment import is_audited_ground
 from tobaccostream.agronomy.change import judging
-from tobaccostream.agronomy.change.settings import JUDGE
+from tobaccostream.agronomy.change.settings import JUDGE, PAIR
 from tobaccostream.records import Mark, Survey
-from tobaccostream.records.comparison import CHANGES, DIED, NEW, NOT_SEEN, Changes
+from tobaccostream.records.comparison import CHANGES, DIED, NEW, NOT_SEEN, SURVIVED, Changes
 
 FIGURES = ("change", "position", "stand_over_time")
 
@@ -64,6 +64,25 @@ def of_the_match(changes: Changes) -> list[Mark]:
     reason = (
         f"{unmatched:,} places could be a row or a plant off between the two days, so they are left out, and the"
         " figures are of the rest alone. Fly the whole field in one recording, with more overlap."
+    )
+    return [Mark(reason, ("change",))]
+
+
+def of_the_reset(changes: Changes, later: Survey) -> list[Mark]:
+    """A patch that died and was planted afresh matches nothing. Left out, it takes its deaths with it."""
+    plants = later.plants + later.outside
+    unmatched, survived = (
+        plants.diameter[np.isin(plants.id, changes.later_id[chosen])]
+        for chosen in (changes.why == judging.UNMATCHED, changes.change == SURVIVED)
+    )
+    allowed = max(JUDGE.deaths_in_doubt * (changes.change == DIED).sum(), PAIR.few_unproved)
+    if not len(survived) or (young := (unmatched < JUDGE.young_width * np.median(survived)).sum()) <= allowed:
+        return []
+    if young < len(unmatched) / 2:  # any ground has some
+        return []
+    reason = (
+        f"{young:,} small plants stand where the earlier ones cannot be recognised, so that ground may have died and"
+        " been planted afresh. Its deaths are in no figure. Compare a flight from before the replanting."
     )
     return [Mark(reason, ("change",))]
 
@@ -137,6 +156,11 @@ def notes(earlier: Survey, later: Survey, changes: Changes, whole: dict[str, Any
         said.append(f"{not_seen:,} {'place is' if not_seen == 1 else 'places are'} in none of the figures ({listed}).")
     if whole["growth"] and whole["growth"] < JUDGE.shrunk and _flown(earlier) and _flown(earlier) < _flown(later):
         said.append("The plants are smaller on the later day, as after hail.")
+    if whole["stunted"] > max(JUDGE.many_stunted * whole["survived"], JUDGE.few_undecided):
+        said.append(
+            f"{whole['stunted']:,} survivors are stunted. If dead plants were replaced between the flights, up to so"
+            " many more have died."
+        )
     beyond = 0 if earlier.plots or later.plots else _on_new_ground(earlier, changes)
     if beyond > max(JUDGE.new_ground * whole["new"], JUDGE.few_undecided):
         said.append(
