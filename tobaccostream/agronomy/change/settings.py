@@ -55,7 +55,7 @@ class Judging:
     few_undecided: int = 5  # a number that any field has
     young_width: float = 0.8  # of the survivors' width: most plants of a patch that was set afresh are under this
     deaths_in_doubt: float = 0.1  # of the deaths, that such a patch may hide
-    many_stunted: float = 0.04  # of the survivors: twice what a sound field shows, so they may be replacements
+    many_stunted: float = 0.04  # of the survivors: far more than a sound field has, so they may be replacements
     plot_compared: float = 0.8  # share of a plot's places that its figures need
     shrunk: float = 0.85  # the usual growth under which the order of the days needs their dates to prove it
     audit_share: float = 0.25  # of the deaths or the new plants, that a count's errors may explain, by its audit
