@@ -156,10 +156,11 @@ def notes(earlier: Survey, later: Survey, changes: Changes, whole: dict[str, Any
         said.append(f"{not_seen:,} {'place is' if not_seen == 1 else 'places are'} in none of the figures ({listed}).")
     if whole["growth"] and whole["growth"] < JUDGE.shrunk and _flown(earlier) and _flown(earlier) < _flown(later):
         said.append("The plants are smaller on the later day, as after hail.")
-    if whole["stunted"] > max(JUDGE.many_stunted * whole["survived"], JUDGE.few_undecided):
+    set_back = int((changes.is_stunted & (changes.growth < JUDGE.stunted_growth * (whole["growth"] or 0))).sum())
+    if set_back > max(JUDGE.many_stunted * whole["survived"], JUDGE.few_undecided):
         said.append(
-            f"{whole['stunted']:,} survivors are stunted. If dead plants were replaced between the flights, up to so"
-            " many more have died."
+            f"{set_back:,} survivors have fallen far behind their neighbours. If dead plants were replaced between the"
+            " flights, up to so many more have died."
         )
     beyond = 0 if earlier.plots or later.plots else _on_new_ground(earlier, changes)
     if beyond > max(JUDGE.new_ground * whole["new"], JUDGE.few_undecided):
