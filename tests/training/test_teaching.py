@@ -132,6 +132,7 @@ def test_a_recount_is_marked_if_the_cells_that_taught_its_model_show_it_wrong(ri
     short = assess(replace(same.field_map, plants=plants[np.arange(len(plants)) % 8 > 0]), counted[0].run)
     marked = rechecking.rechecked(short, model)
     assert short.reliable and "plants short" in marked.summary["unreliable_because"][0]
+    assert not rechecking.remapped(short, audited.run.audit).reliable
 
     # Other footage of the same name is not judged by those cells.
     Path(SAMPLE.name).write_bytes(SAMPLE.read_bytes()[:-1])

@@ -9,7 +9,7 @@ from tobaccostream.agronomy import competence
 from tobaccostream.records import FIGURES, FieldMap, Mark, Run
 
 DOUBLES_ALLOWED = 0.01
-UNTAUGHT_ALLOWED = 0.02  # of the count: an edge of the old cells may now pass through a plant, so they are not exact
+RECHECK_ALLOWED = 0.02  # of the count: an edge of the old cells may now pass through a plant, so they are not exact
 
 
 def marks(field_map: FieldMap, run: Run, has_rows: bool, plots: Sequence[Any] = ()) -> list[Mark]:
@@ -19,17 +19,17 @@ def marks(field_map: FieldMap, run: Run, has_rows: bool, plots: Sequence[Any] = 
 
 
 def _still_wrong(run: Run, count: int) -> list[Mark]:
-    """Mark a count that the cells which taught its model contradict, until as many of its own have been checked."""
+    """Mark a count that an earlier count's checked cells contradict, until as many of its own have been checked."""
     found, own = run.model.get("rechecked"), run.audit.get("figures")
     if not found or (own and own["cells_checked"] >= found["cells_checked"]):
         return []
     short = found["estimate"] - count
-    if found["low"] <= count <= found["high"] or abs(short) <= UNTAUGHT_ALLOWED * count:
+    if found["low"] <= count <= found["high"] or abs(short) <= RECHECK_ALLOWED * count:
         return []
     reason = (
-        f"By the {found['cells_checked']:,} cells that were checked to teach this model, the count is still about"
-        f" {abs(short):,} plants {'short' if short > 0 else 'over'}. For the true number, check with `tobaccostream"
-        " audit`, and give each missed plant's centre to teach it further."
+        f"By the {found['cells_checked']:,} cells that were checked on an earlier count of this footage, this one is"
+        f" about {abs(short):,} plants {'short' if short > 0 else 'over'}. For the true number, check with"
+        " `tobaccostream audit`. Give each plant's centre, and the same checks can teach the model."
     )
     return [Mark(reason, ("count", "stand"))]
 

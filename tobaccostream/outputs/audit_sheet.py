@@ -1,7 +1,6 @@
 """An audit's `cells.csv`, written and read back as a spreadsheet saves it, and each cell's picture."""
 
 import codecs
-import csv
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -20,6 +19,7 @@ from tobaccostream.mapping import earth
 from tobaccostream.outputs import tables, wording
 from tobaccostream.records import FieldMap
 from tobaccostream.records.listed import numbers
+from tobaccostream.support import spreadsheets
 from tobaccostream.support.storage import replacing
 
 FOLDER, NAME = "audit", "cells.csv"
@@ -95,16 +95,8 @@ def _records(path: Path) -> Iterator[dict[str, Any]]:
     """Yield each line below the header, as text by its column."""
     data = path.read_bytes()
     is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    lines = data.decode("utf-16" if is_utf16 else "utf-8-sig", "replace").splitlines(keepends=True)
-    named = [{cell.strip('"\r\n ').casefold() for cell in re.split("[,;\t]", line)} for line in lines]
-    start = next((number for number, cells in enumerate(named) if {"cell", "checked"} <= cells), None)
-    if start is None:
-        raise InputError(f"{path} needs its columns `cell` and `checked`. Save it as CSV, with its first line.")
-    delimiter = max(",;\t", key=lines[start].count)
-    try:
-        header, *records = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=delimiter != "\t")
-    except csv.Error as error:
-        raise InputError(f"{path} cannot be read as CSV: {error}.") from error
+    text = data.decode("utf-16" if is_utf16 else "utf-8-sig", "replace")
+    header, records, delimiter = spreadsheets.table(path, text, {"cell", "checked"})
     header = [name.strip().casefold() if name.strip().casefold() in COLUMNS else name for name in header]
     if twice := [name for name in ("cell", "checked", "centres") if header.count(name) > 1]:
         raise InputError(f"{path} has two columns named `{twice[0]}`. Give one of them another name.")

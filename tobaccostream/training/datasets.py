@@ -1,6 +1,5 @@
 """A dataset YAML or folder, read into what to train on and what to score on."""
 
-import csv
 import logging
 import re
 from collections.abc import Iterable
@@ -14,6 +13,7 @@ import yaml
 
 from tobaccostream.errors import InputError
 from tobaccostream.outputs import archive
+from tobaccostream.support import spreadsheets
 from tobaccostream.training.batches import Share
 from tobaccostream.training.classes import Classes
 from tobaccostream.training.labelled import Labelled
@@ -143,14 +143,10 @@ def _masks(root: Path, entry: dict[str, Any], picture: Labelled) -> np.ndarray |
 def _tags(path: Path, pictures: list[Labelled]) -> dict[str, dict[str, str]]:
     """Read a table whose `image` column names a picture or a folder, and whose other columns are tags."""
     try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines(keepends=True)
+        text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError(f'{path} is not UTF-8. Save it as "CSV UTF-8".') from error
-    cells = [{cell.strip(' "\n').casefold() for cell in re.split("[,;\t]", line)} for line in lines]
-    start = next((number for number, line in enumerate(cells) if "image" in line), None)
-    if start is None:
-        raise InputError(f"{path} needs a column named `image`.")
-    header, *rows = csv.reader(lines[start:], delimiter=max(",;\t", key=lines[start].count), skipinitialspace=True)
+    header, rows, _ = spreadsheets.table(path, text, {"image"})
     tags: dict[str, dict[str, str]] = {}
     for row in rows:
         given = {key.strip().casefold(): cell.strip() for key, cell in zip(header, row) if key.strip() and cell.strip()}
