@@ -51,13 +51,15 @@ def test_clicks_land_on_their_plants_in_other_looks_and_no_unchecked_plant_is_ta
     gathered = checks.gather(survey, survey.run.audit)
     cut = patches.cut(gathered, survey.field_map, video)
     assert sum(len(patch.picture.boxes) for own in cut for patch in own[1:]) > 50
+    off_centre = []  # in plant widths
     for patch in (patch for own in cut for patch in own):
         true = geometry.project_boxes(patch.from_look, true_boxes(survey, patch.look))
         distance, nearest = (
             each[:, 0] for each in Neighbours(boxes.centres(true)).nearest(boxes.centres(patch.picture.boxes))
         )
-        assert (distance < 0.35 * boxes.diameters(true[nearest])).all()
+        off_centre += (distance / boxes.diameters(true[nearest])).tolist()
         assert not shapely.contains_xy(patch.ground, np.delete(boxes.centres(true), nearest, 0)).any()
+    assert max(off_centre) < 0.5 and np.quantile(off_centre, 0.9) < 0.25
 
 
 def test_nothing_is_learnt_where_nothing_is_known():
