@@ -11,6 +11,8 @@ from tobaccostream.looks import features
 from tobaccostream.looks.settings import FOLLOW
 from tobaccostream.records import Frame, Span, Texture
 
+GUESSED_VIEWS = 4  # between two probes
+
 
 @dataclass(frozen=True)
 class Probe:
@@ -55,21 +57,28 @@ class Follower:
     def through(self, spans: Iterable[tuple[Span, Probe | None]]) -> Iterator[Probe]:
         ahead = iter(spans)
         window = [None, next(ahead, None), next(ahead, None)]
+        leap: Probe | None = None  # the next key frame, with its step from the last probe
         while current := window[1]:
             window.append(next(ahead, None))
-            keys = [each and each[1] for each in window]
-            if key := keys[1]:
-                yield self._accept(key if keys[0] and self.last and self.last.frame is keys[0].frame else None, key)
-            if (until_s := _decode_until(keys)) is not None:
-                yield from self.along(current[0].walk(), until_s, to_the_end=window[2] is None)
+            before, start, end, after = (each and each[1] for each in window)
+            if start:
+                yield self._accept(leap, start)
+            leap = end if start and end and _can_leap(before, start, end, after) else None
+            previous = start
+            for probe in () if leap else self.along(current[0].walk(), to_the_end=window[2] is None):
+                yield probe
+                # Frames decode only forwards, so the walk ends as soon as the next key frame can follow.
+                if leap := end and _leap(previous, probe, end, after):
+                    break
+                previous = probe
             del window[0]
 
-    def along(self, frames: Iterable[Frame], until_s: float = np.inf, to_the_end: bool = True) -> Iterator[Probe]:
+    def along(self, frames: Iterable[Frame], to_the_end: bool = True) -> Iterator[Probe]:
         """Probe some of the frames, more often when the picture moves fast."""
         passed = None
         for frame in frames:
             waited_s = frame.shot.time_s - self.last.time_s if self.last else np.inf
-            if 0 <= waited_s < self.pause_s - 1e-3 and frame.shot.time_s < until_s:
+            if 0 <= waited_s < self.pause_s - 1e-3:
                 passed = frame if waited_s else None
                 continue
             probe = Probe.of(frame)
@@ -77,8 +86,6 @@ class Follower:
                 yield self._accept(None, Probe.of(passed))  # the picture may have been lost only now
             passed = None
             yield self._accept(None, probe)
-            if frame.shot.time_s >= until_s:
-                return
         if passed and to_the_end:
             yield self._accept(None, Probe.of(passed))
 
@@ -93,14 +100,25 @@ class Follower:
         return probe
 
 
-def _decode_until(keys: list[Probe | None]) -> float | None:
-    """Return how far past `keys[1]` frames must be decoded, or None if `keys[2]` can follow it directly."""
-    before, start, end, after = keys
-    if not start or not end or end.step is None or not 0 < end.time_s - start.time_s <= FOLLOW.longest_jump_s:
-        return np.inf
+def _leap(before: Probe | None, start: Probe, end: Probe, after: Probe | None) -> Probe | None:
+    """Return `end` with its step from `start`, if it can follow with no frame between."""
+    if not 0 < end.time_s - start.time_s <= FOLLOW.longest_jump_s:
+        return None
+    end = end.after(start)
+    return end if _can_leap(before, start, end, after) else None
+
+
+def _can_leap(before: Probe | None, start: Probe, end: Probe, after: Probe | None) -> bool:
+    """Whether the frames between `start` and `end` show no ground of their own. Each step is from the probe before."""
+    if end.step is None or not 0 < end.time_s - start.time_s <= FOLLOW.longest_jump_s:
+        return False
     size = start.frame.shot.size
     if coverage.unseen(size, [(end.step, size)]) > 1 - FOLLOW.least_overlap:
-        return np.inf
+        return False
+    if end.time_s - start.time_s <= FOLLOW.passing_s:
+        return True
+
+    # Guess the camera's path from the views about the leap.
     known = {start.time_s: np.eye(3), end.time_s: np.linalg.inv(end.step)}  # each to the start's pixels
     if before and start.step is not None:
         known[before.time_s] = start.step
@@ -108,14 +126,16 @@ def _decode_until(keys: list[Probe | None]) -> float | None:
         known[after.time_s] = np.linalg.inv(after.step @ end.step)
     if any((view[2] @ np.c_[geometry.corners(size), np.ones(4)].T <= 0).any() for view in known.values()):
         known = {time_s: known[time_s] for time_s in (start.time_s, end.time_s)}
-    times = np.linspace(start.time_s, end.time_s, 7)[1:-1]
-    between = coverage.views_between(known, times, size)
+    times = np.linspace(start.time_s, end.time_s - FOLLOW.passing_s, GUESSED_VIEWS + 2)[1:-1]
+    views, later_views = (coverage.views_between(known, each, size) for each in (times, times + FOLLOW.passing_s))
 
-    def worst(views: list[np.ndarray], seen: list[np.ndarray]) -> float:
-        inverses = [np.linalg.inv(each) for each in seen]
-        return max((coverage.unseen(size, [(each @ view, size) for each in inverses]) for view in views), default=0)
+    def unseen(view: np.ndarray, others: list[np.ndarray]) -> float:
+        return coverage.unseen(size, [(np.linalg.inv(other) @ view, size) for other in others])
 
+    # Ground that stays in view is in both of two views, so the later one takes it off what is unseen.
     seen = list(known.values())
-    if worst(between, seen) < FOLLOW.worth_decoding:
-        return None
-    return next(t for n, t in enumerate(times, 1) if worst(between[n:], seen + between[:n]) < FOLLOW.worth_continuing)
+    return all(
+        (missed := unseen(view, seen)) < FOLLOW.worth_decoding
+        or missed - unseen(view, [*seen, later]) < FOLLOW.worth_decoding
+        for view, later in zip(views, later_views)
+    )
