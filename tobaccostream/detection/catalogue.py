@@ -1,6 +1,7 @@
 """Find a model by name or path, and read what it says of itself."""
 
 import json
+import platform
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from tobaccostream.support.storage import bundled, typed_path
 
 DEFAULT = "rosette"
 FORMAT_VERSION = 1
+INT8_SUFFIX = ".int8.onnx"
 
 
 def shipped() -> list[str]:
@@ -30,6 +32,12 @@ def locate(model: PathLike | None) -> Path:
         raise InputError(f"There is no model {model}. Give a training folder, or one of {', '.join(shipped())}.")
     facts(weights)
     return weights
+
+
+def graph(weights: Path) -> Path:
+    """Return the quickest graph for this CPU. On Arm, OpenVINO only imitates arithmetic on bytes."""
+    in_bytes, is_x86 = weights.with_suffix(INT8_SUFFIX), platform.machine().lower() in ("x86_64", "amd64")
+    return in_bytes if is_x86 and in_bytes.exists() else weights.with_suffix(".onnx")
 
 
 def facts(weights: Path) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tobaccostream.detection.catalogue import INT8_SUFFIX
 from tobaccostream.errors import InputError
 
 # OpenVINO's converter reports its own import to Intel. The runtime imports it only if it can, and needs none of it.
@@ -28,10 +29,14 @@ class CpuRuntime:
         except (OSError, RuntimeError) as error:
             raise InputError(f"{graph} is missing or damaged. `tobaccostream export` writes it again.") from error
         settings: dict[str, object] = {"PERFORMANCE_HINT": "LATENCY", "ENABLE_CPU_PINNING": False}
+        # Beside bytes, what is left is the boxes' coordinates, for which bfloat16 is too coarse.
+        in_bytes = graph.name.endswith(INT8_SUFFIX)
+        precision = "f32" if in_bytes else precision
         settings |= {"INFERENCE_PRECISION_HINT": precision} if precision else {}
         compiled = core.compile_model(model, "CPU", settings)
         self.request = compiled.create_infer_request()
-        precision = compiled.get_property("INFERENCE_PRECISION_HINT").get_type_name()
+        in_floats = compiled.get_property("INFERENCE_PRECISION_HINT").get_type_name()
+        precision = "int8" if in_bytes else in_floats
         self.device = f"CPU ({core.get_property('CPU', 'FULL_DEVICE_NAME').strip()}, OpenVINO, {precision})"
 
     def __call__(self, tiles: np.ndarray, least: float) -> list[np.ndarray]:

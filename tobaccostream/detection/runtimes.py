@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from tobaccostream.detection import card
+from tobaccostream.detection import card, catalogue
 from tobaccostream.errors import InputError
 
 Progress = Callable[[], float | None]  # the share of the job that is done; None where its length is unknown
@@ -53,4 +53,4 @@ def open_runtime(weights: Path, device: str, progress: Progress = lambda: None) 
     from tobaccostream.detection.cpu import CpuRuntime
     from tobaccostream.detection.switching import SwitchingRuntime
 
-    return CpuRuntime(weights.with_suffix(".onnx")) if device == "cpu" else SwitchingRuntime(weights, device, progress)
+    return CpuRuntime(catalogue.graph(weights)) if device == "cpu" else SwitchingRuntime(weights, device, progress)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tobaccostream.detection import card, runtimes
+from tobaccostream.detection import card, catalogue, runtimes
 from tobaccostream.detection.cpu import CpuRuntime
 from tobaccostream.detection.runtimes import Progress, Runtime
 from tobaccostream.geometry.neighbours import Neighbours
@@ -39,7 +39,7 @@ class SwitchingRuntime:
     def __init__(self, weights: Path, wanted: str, progress: Progress) -> None:
         self.advice: str | None = None
         self._weights, self._wanted, self._progress = weights, wanted, progress
-        self._cpu = CpuRuntime(weights.with_suffix(".onnx"))
+        self._cpu = CpuRuntime(catalogue.graph(weights))
         self._card: Runtime | None = None
         self._tried, self._cpu_s = wanted != "auto", 0.0
         if self._tried:
@@ -79,7 +79,7 @@ class SwitchingRuntime:
     def _objection(self, candidate: Runtime) -> str | None:
         """Run one picture with plants on both. Some cards give nothing but NaN in half precision, and no error."""
         picture = next(Video(bundled("samples") / "sample.mp4").frames()).render(SETTINGS.trial_size)
-        reference = CpuRuntime(self._weights.with_suffix(".onnx"))  # the count's own is busy in another thread
+        reference = CpuRuntime(catalogue.graph(self._weights))  # the count's own is busy in another thread
         (wanted, cpu_s), (found, card_s) = (_trial(each, picture) for each in (reference, candidate))
         if not (_finds(found, wanted) and _finds(wanted, found)):
             return card.unused("it does not find the plants that the CPU finds")

@@ -1,9 +1,11 @@
 """Build a network by name, and keep it as safetensors with an ONNX graph beside it. Neither can run code."""
 
 import copy
+import io
 import json
 import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -11,6 +13,7 @@ import safetensors.torch
 import torch
 
 from tobaccostream.detection import catalogue
+from tobaccostream.networks import quantising
 from tobaccostream.networks.base import Network
 from tobaccostream.networks.rosette import Rosette
 from tobaccostream.support.storage import replacing
@@ -26,7 +29,7 @@ def build(architecture: str, config: dict | None = None) -> Network:
 
 
 def save(network: Network, path: Path, **facts: object) -> None:
-    """Write the weights in half precision, and the graph that the CPU runs, with `facts` in the metadata."""
+    """Write the weights in half precision, and the graphs that the CPU runs, with `facts` in the metadata."""
     tensors = {
         name: (value.half() if value.is_floating_point() else value).cpu().contiguous()
         for name, value in network.state_dict().items()
@@ -41,7 +44,16 @@ def save(network: Network, path: Path, **facts: object) -> None:
         about |= cost(network)
     with replacing(path) as partial:
         partial.write_bytes(safetensors.torch.save(tensors, {"tobaccostream": json.dumps(about)}))
-    export(load(path), path.with_suffix(".onnx"))
+    write_graphs(path)
+
+
+def write_graphs(path: Path) -> None:
+    """Write the graphs that the CPU runs beside the weights: in floats, and for a `rosette` in bytes too."""
+    network = load(path)
+    graph = _traced(network.fold())
+    if isinstance(network, Rosette):
+        _write(quantising.quantised(graph, quantising.ceilings(network)), path.with_suffix(catalogue.INT8_SUFFIX))
+    _write(_halved(graph), path.with_suffix(".onnx"))
 
 
 def cost(network: Network) -> dict[str, float]:
@@ -64,19 +76,29 @@ def load(path: Path) -> Network:
 
 def export(network: Network, path: Path) -> None:
     """Write the folded network as ONNX, for any batch and picture size."""
+    _write(_halved(_traced(copy.deepcopy(network).cpu().fold())), path)
+
+
+def _traced(folded: Network) -> onnx.ModelProto:
     axes = {"images": {0: "batch", 1: "height", 2: "width"}, "found": {0: "batch", 2: "candidates"}}
-    with replacing(path) as partial, warnings.catch_warnings(action="ignore"):
+    graph: Any = io.BytesIO()
+    with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
-            copy.deepcopy(network).cpu().fold(),
+            folded,
             (torch.zeros(1, 192, 256, 3, dtype=torch.uint8),),
-            str(partial),
+            graph,
             input_names=["images"],
             output_names=["found"],
             dynamic_axes=axes,
             opset_version=18,
             dynamo=False,
         )
-        onnx.save(_halved(onnx.load(partial)), partial)
+    return onnx.load_from_string(graph.getvalue())
+
+
+def _write(graph: onnx.ModelProto, path: Path) -> None:
+    with replacing(path) as partial:
+        partial.write_bytes(graph.SerializeToString())
 
 
 def _halved(model: onnx.ModelProto) -> onnx.ModelProto:
