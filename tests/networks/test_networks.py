@@ -1,9 +1,13 @@
 """Each block against a plain transcription of its equations."""
 
 import copy
+import itertools
 import json
 import re
+import shutil
+from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 import safetensors.torch
@@ -12,12 +16,15 @@ from torch.nn import functional
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
+from tests.conftest import SAMPLE
 from tobaccostream.detection import catalogue
 from tobaccostream.detection.cpu import CpuRuntime
 from tobaccostream.errors import InputError
+from tobaccostream.geometry.neighbours import Neighbours
 from tobaccostream.networks import weights
 from tobaccostream.networks.yolo.edge_blocks import AWFF, EDGE_OPERATORS, EEFS, GLSA, MSKI
 from tobaccostream.networks.yolo.terrain_blocks import MLCA, AKConv
+from tobaccostream.sources.video import Video
 
 EDGE, TERRAIN = "yolo11n+eefs+mski+glsa+awff", "yolov8n+akconv+mlca"
 # A bias that a softmax or a later batch norm subtracts again: GLSA's, and those in Ultralytics' attention and SCDown.
@@ -132,6 +139,19 @@ def test_batch_folding_and_export_change_nothing(name, tmp_path):
         exported = CpuRuntime(graph, precision="f32")(images.numpy(), -1)[2]
         assert exported[:, :4] == pytest.approx(found[2, :4].T.numpy(), abs=0.5, rel=0.01)
         assert exported[:, 4].max() == pytest.approx(float(found[2, 4].max()), abs=0.005)
+
+
+@pytest.mark.parametrize("gain", [0.6, 1, 1.6])
+def test_the_graph_in_bytes_finds_what_the_one_in_floats_finds(gain, tmp_path):
+    shipped = catalogue.locate(None)
+    weights.write_graphs(Path(shutil.copy(shipped, tmp_path)))
+    frame = next(itertools.islice(Video(SAMPLE).frames(), 150, None))  # not the one that sets the ranges
+    picture = cv2.convertScaleAbs(frame.render((800, 448)), alpha=gain)[None]
+    wanted = CpuRuntime(shipped.with_suffix(".onnx"), precision="f32")(picture, 0.5)[0]
+    for folder in (shipped.parent, tmp_path):
+        found = CpuRuntime(folder / f"rosette{catalogue.INT8_SUFFIX}")(picture, 0.3)[0]
+        nearest = found[Neighbours(found[:, :2]).nearest(wanted[:, :2])[1][:, 0]]
+        assert len(wanted) > 50 and (abs(nearest - wanted).mean(0) < (0.5, 0.5, 0.8, 0.8, 0.025)).all()
 
 
 @pytest.mark.parametrize("architecture", ["rosette", EDGE, TERRAIN, "yolov10n.yaml"])
