@@ -56,13 +56,18 @@ def captioned(image: np.ndarray, caption: str) -> np.ndarray:
     return image
 
 
-def write_video(images: Iterable[np.ndarray], path: Path, rate: float, size: Size) -> Iterator[None]:
+def as_video(image: np.ndarray) -> av.VideoFrame:
+    """Convert a picture with even sides for the encoder, several times as fast as FFmpeg would."""
+    return av.VideoFrame.from_ndarray(cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420), "yuv420p")
+
+
+def write_video(frames: Iterable[av.VideoFrame], path: Path, rate: float, size: Size) -> Iterator[None]:
     """Yield after each frame. The file appears only if this is run to its end."""
     with replacing(path) as partial, av.open(f"file:{partial}", "w", "mp4") as container:
         options = {"preset": "ultrafast", "crf": "24"}
         stream: Any = container.add_stream("libx264", Fraction(rate).limit_denominator(1001), options)
         stream.width, stream.height, stream.pix_fmt = *size, "yuv420p"
-        for image in images:
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
+        for frame in frames:
+            container.mux(stream.encode(frame))
             yield
         container.mux(stream.encode())

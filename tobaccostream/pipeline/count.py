@@ -76,10 +76,10 @@ class Counting:
 
     def annotate(self, survey: Survey, folder: Path) -> Generator[None, None, None]:
         """Write the footage with its boxes, and yield after each picture."""
-        from tobaccostream.pipeline import replay
+        from tobaccostream.pipeline import annotating
 
         assert isinstance(self.footage, Files)
-        return replay.annotate(self.footage, survey, folder)
+        return annotating.annotate(self.footage, survey, folder)
 
     def draw_mosaic(self, survey: Survey, folder: Path) -> Generator[float, None, None]:
         """Write `mosaic.tif`, and yield the share that is done. The pictures last until `updates` is closed."""
