@@ -44,8 +44,9 @@ def quantised(model: onnx.ModelProto, largest: list[float]) -> onnx.ModelProto:
     result.CopyFrom(model)
     constants = {each.name: numpy_helper.to_array(each) for each in model.graph.initializer}
     constants["unsigned"], nodes, limits = np.array(0, np.uint8), [], iter(largest)
+    head = [node.name for node in result.graph.node if node.op_type == "Conv"][-1]
     for node in result.graph.node:
-        if node.op_type == "Conv":
+        if node.op_type == "Conv" and node.name != head:  # which costs little, and would double the boxes' error
             source, name = node.input[0], node.name
             kernel = constants.pop(node.input[1])
             steps = np.maximum(abs(kernel).max((1, 2, 3)), 1e-6) / WEIGHT_LEVELS
