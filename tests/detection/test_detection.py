@@ -5,12 +5,13 @@ import torch
 
 import tobaccostream
 from tobaccostream.detection import catalogue, runtimes, tiles
+from tobaccostream.detection.balancing import balanced
 from tobaccostream.detection.cuda import CudaRuntime
 from tobaccostream.detection.detector import Detector
 from tobaccostream.geometry import boxes
 from tobaccostream.geometry.neighbours import Neighbours
 from tobaccostream.records import Detections
-from tobaccostream.simulation import camera, field
+from tobaccostream.simulation import camera, drawing, field
 from tobaccostream.simulation.flight import Flight, Waypoint
 from tobaccostream.sources.photos import still
 
@@ -89,3 +90,16 @@ def test_a_shipped_graph_finds_what_its_weights_find_in_torch(drawn, name, devic
 def test_trees_and_lawn_are_not_tobacco(shared):
     survey = tobaccostream.count(shared / "dji/photos")
     assert survey.count <= 2 and survey.summary["looks"] == 3
+
+
+@pytest.mark.parametrize("gains", [(1.15, 0.7, 1.1), (1.2, 0.55, 1.2)])
+def test_a_magenta_cast_hides_no_plants_from_a_shipped_model(drawn, runtime, gains):
+    picture = camera.picture(drawn, Flight([Waypoint(22, 13, 10)], 1, (1000, 600)), 0)
+    natural, cast = (tiles.detect(runtime, each, 0.5) for each in (picture, cv2.transform(picture, np.diag(gains))))
+    assert len(natural) > 60 and len(cast) == pytest.approx(len(natural), rel=0.02)
+
+
+@pytest.mark.parametrize("soil", drawing.SOILS.tolist())
+def test_natural_ground_is_left_as_it_is(soil):
+    ground = drawing.soil(np.random.default_rng(0), (320, 320), np.array(soil), 24)
+    assert balanced(ground) is ground

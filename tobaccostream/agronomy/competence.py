@@ -40,7 +40,7 @@ def doubts(field_map: FieldMap, run: Run, has_rows: bool, plots: Sequence[Any]) 
         reasons.append(illegible)
     elif run.greenery.get("is_magenta") and (run.model.get("name") in catalogue.shipped() or not len(plants)):
         reasons.append(
-            f"The picture has a magenta cast, under which this model misses plants. Set the white balance, or {TEACH}."
+            f"The picture has a magenta cast, under which this model errs more. Set the white balance, or {TEACH}."
         )
     elif _missed_rows(field_map, run.greenery, plots):
         reason = f"There are rows of green in which the model finds no plants. If they are tobacco, {TEACH}."

@@ -8,13 +8,17 @@ from typing import Protocol
 import numpy as np
 
 from tobaccostream.detection import card, catalogue
+from tobaccostream.detection.balancing import balanced
 from tobaccostream.errors import InputError
+from tobaccostream.support.storage import bundled
 
 Progress = Callable[[], float | None]  # the share of the job that is done; None where its length is unknown
 
 
 class Runtime(Protocol):
-    advice: str | None  # why a card goes unused
+    @property
+    def advice(self) -> str | None:
+        """Why a card goes unused."""
 
     @property
     def device(self) -> str:
@@ -22,6 +26,24 @@ class Runtime(Protocol):
 
     def __call__(self, tiles: np.ndarray, least: float) -> list[np.ndarray]:
         """Return, for each tile, rows of centre x, centre y, width, height and a confidence of `least` or more."""
+
+
+class _Balancing:
+    """Balances each tile first. Only for shipped models: one that a user taught may know its field by the cast."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+
+    @property
+    def advice(self) -> str | None:
+        return self._runtime.advice
+
+    @property
+    def device(self) -> str:
+        return self._runtime.device
+
+    def __call__(self, tiles: np.ndarray, least: float) -> list[np.ndarray]:
+        return self._runtime(np.stack([balanced(tile) for tile in tiles]), least)
 
 
 def check_device(wanted: str | None) -> str:
@@ -53,4 +75,5 @@ def open_runtime(weights: Path, device: str, progress: Progress = lambda: None) 
     from tobaccostream.detection.cpu import CpuRuntime
     from tobaccostream.detection.switching import SwitchingRuntime
 
-    return CpuRuntime(catalogue.graph(weights)) if device == "cpu" else SwitchingRuntime(weights, device, progress)
+    runtime = CpuRuntime(catalogue.graph(weights)) if device == "cpu" else SwitchingRuntime(weights, device, progress)
+    return _Balancing(runtime) if weights.parent == bundled("models") else runtime

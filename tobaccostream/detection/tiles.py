@@ -6,6 +6,7 @@ from typing import TypeVar
 import cv2
 import numpy as np
 
+from tobaccostream.detection.balancing import PADDING
 from tobaccostream.detection.runtimes import Runtime
 from tobaccostream.geometry import boxes
 from tobaccostream.geometry.neighbours import Neighbours
@@ -22,7 +23,7 @@ def detect(runtime: Runtime, image: np.ndarray, least: float) -> Detections:
     size = image.shape[1], image.shape[0]
     (width, columns), (height, rows) = map(_cuts, size)
     padding = rows[-1][0] + height - size[1], columns[-1][0] + width - size[0]
-    padded = cv2.copyMakeBorder(image, 0, padding[0], 0, padding[1], cv2.BORDER_CONSTANT, value=(114,) * 3)
+    padded = cv2.copyMakeBorder(image, 0, padding[0], 0, padding[1], cv2.BORDER_CONSTANT, value=PADDING)
     places = list(itertools.product(columns, rows))
     tiles = np.stack([padded[y[0] : y[0] + height, x[0] : x[0] + width] for x, y in places])
     parts = []
