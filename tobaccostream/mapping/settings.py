@@ -64,6 +64,7 @@ class Lining:
     in_row: float = 0.27  # the mean confidence that is enough in a row's empty place
     stunted_loss: float = 2  # a stunted plant loses more to a slanted view: a sure one's loss again, to this power
     off_row: float = 0.68  # and that is needed away from the rows
+    in_scrub: float = 0.72  # or where there is no crop: the best of a wood's many faint finds comes near 0.7
     faint_crop: float = 0.62  # a crop is more confident than this on the whole,
     uneven: float = 0.55  # or else the quartiles of its spacing are closer than this
     least_plants: int = 40  # fewer say too little about rows
@@ -77,8 +78,10 @@ class Lining:
     least_in_line: int = 2
     vouching: float = 0.76  # of the crop's median confidence, that one of them must have
     crop_in_rows: float = 0.3  # of the unsure stand among rows; fewer, and the crop may not be planted in any
-    crowding: float = 0.6  # a surer plant this near already fills the place
+    crowding: float = 0.65  # a surer plant this near already fills the place
+    closed: float = 1.4  # plants this wide meet across an empty place
     runt: float = 0.65  # of the neighbours' width
+    sure_runt: float = 0.55  # the confidence with which one that is well in line needs no empty place to vouch for it
 
 
 @dataclass(frozen=True)

@@ -26,12 +26,26 @@ def accepted(xy: np.ndarray, diameter: np.ndarray, confidence: np.ndarray, view:
         and np.median(confidence[plant]) < ROWS.faint_crop
         and _scattered(xy[plant], diameter[plant], confidence[plant])
     ):
-        return confidence >= ROWS.off_row  # trees or weeds, not a crop
+        return confidence >= ROWS.in_scrub  # trees or weeds, not a crop
     unsure = np.flatnonzero((confidence >= ROWS.in_row * view**ROWS.stunted_loss) & (confidence < ROWS.off_row))
     if plant.sum() < ROWS.least_plants or not len(unsure):
         return plant
-    anchors = np.flatnonzero(plant)
-    direction, step, width = _local_rows(xy[anchors], diameter[anchors], confidence[anchors], xy[unsure])
+    rows = _local_rows(xy[plant], diameter[plant], confidence[plant], xy[unsure])
+    plant = _judged(xy, diameter, confidence, plant, unsure, rows)
+    # Again, among those that are left: a weed no longer vouches for the next, and two faint ones cannot share a place.
+    return plant & _judged(xy, diameter, confidence, plant, unsure, rows) if plant.sum() > ROWS.witnesses else plant
+
+
+def _judged(
+    xy: np.ndarray,
+    diameter: np.ndarray,
+    confidence: np.ndarray,
+    believed: np.ndarray,
+    unsure: np.ndarray,
+    rows: tuple[np.ndarray, np.ndarray, np.ndarray],
+) -> np.ndarray:
+    """Return which are plants, once the `unsure` have been judged by where the `believed` stand."""
+    plant, anchors, (direction, step, width) = believed.copy(), np.flatnonzero(believed), rows
 
     # Where the plants about each unsure one stand, along its row and beside it, in steps.
     near = anchors[Neighbours(xy[anchors]).nearest(xy[unsure], ROWS.witnesses)[1]]
@@ -48,12 +62,15 @@ def accepted(xy: np.ndarray, diameter: np.ndarray, confidence: np.ndarray, view:
     crowded = (other & (abs(offset) < ROWS.crowding) & (confidence[near] > confidence[unsure, None])).any(1)
     # Past a row's end there is no empty place to vouch for something much smaller than the crop.
     runt = ~between & (diameter[unsure] < ROWS.runt * width)
+    runt &= (lined.sum(1) <= ROWS.least_in_line) | (confidence[unsure] < ROWS.sure_runt)
     # Weeds along a bank stand in a line too, but no sure plant stands with them.
     vouching = loosely & (confidence[near] >= ROWS.vouching * np.median(confidence[anchors]))
     astray = (loosely.sum(1) < ROWS.least_in_line) | ~vouching.any(1)
 
     orderly = abs(direction) >= ROWS.orderly
-    plant[unsure[orderly & (lined.sum(1) >= ROWS.least_in_line)]] = True
+    # In a closed row the neighbours' leaves fill an empty place, and look faintly like a plant.
+    is_open = width < ROWS.closed * step
+    plant[unsure[orderly & is_open & (lined.sum(1) >= ROWS.least_in_line)]] = True
     plant[unsure[orderly & (crowded | runt | astray)]] = False
     if orderly.mean() > ROWS.crop_in_rows:  # then a patch with no order is scrub
         plant[unsure[astray]] = False
