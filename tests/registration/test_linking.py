@@ -7,7 +7,7 @@ from tobaccostream import geometry
 from tobaccostream.geometry import boxes
 from tobaccostream.geometry.neighbours import Neighbours
 from tobaccostream.records import Detections, Texture
-from tobaccostream.registration import verify
+from tobaccostream.registration import guess, verify
 from tobaccostream.registration.guess import Hints
 from tobaccostream.registration.landmarks import Landmarks
 from tobaccostream.registration.linking import register
@@ -79,3 +79,13 @@ def test_a_link_is_verified_only_where_the_plants_agree():
     spots = spots[geometry.margin(geometry.project(link.plane, spots), second.shot.size) > 40]
     verified = verify.covers(link.verified, spots, first.shot.size)
     assert verified[spots[:, 0] < 700].mean() > 0.95 and verified[spots[:, 0] > 950].mean() < 0.2
+
+
+def test_known_plants_start_a_link_although_the_rough_map_is_sheared():
+    first, second = (Landmarks(number, look) for number, look in enumerate(two_looks()))
+    plane = register(first, second, Hints()).link.plane
+    known = first.points[geometry.margin(geometry.project(plane, first.points), second.size) > 0]
+    sheared = np.array([[1.2, 0.25, -100], [0, 0.85, 40], [0, 0, 1]]) @ plane
+    start = next(guess.starts(first, second, Hints(sheared, known=(known, geometry.project(plane, known)))))
+    assert start.method == guess.Method.KNOWN
+    assert geometry.project(start.plane, known) == pytest.approx(geometry.project(plane, known), abs=1)

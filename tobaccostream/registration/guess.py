@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import partial
 
+import cv2
 import numpy as np
 
 from tobaccostream import geometry
@@ -83,9 +85,19 @@ def starts(first: Landmarks, second: Landmarks, hints: Hints) -> Iterator[Start]
 def _from_known(expected: np.ndarray, source: np.ndarray, target: np.ndarray, second: Landmarks) -> Start | None:
     if len(source) < GUESS.least_known:
         return None
-    plane = geometry.fit_similarity(geometry.project(expected, source), target) @ expected
-    close = np.linalg.norm(geometry.project(plane, source) - target, axis=1) < second.plant_px
-    return Start(Method.KNOWN, plane, source[close], target[close]) if close.mean() > GUESS.known_fit else None
+    roughly = geometry.project(expected, source)
+    for fit in (geometry.fit_similarity, partial(_sheared, tolerance=second.plant_px)):
+        plane = fit(roughly, target) @ expected
+        close = np.linalg.norm(geometry.project(plane, source) - target, axis=1) < second.plant_px
+        if close.mean() > GUESS.known_fit:
+            return Start(Method.KNOWN, plane, source[close], target[close])
+    return None
+
+
+def _sheared(source: np.ndarray, target: np.ndarray, tolerance: float) -> np.ndarray:
+    """Fit an affine correction, despite a few strays. Over terraces the rough map's error is more than a similarity."""
+    fitted = cv2.estimateAffine2D(source, target, ransacReprojThreshold=tolerance)[0]
+    return np.eye(3) if fitted is None else np.vstack([fitted, [0, 0, 1]])
 
 
 def _towards(own: Texture, transform: np.ndarray, other: Landmarks) -> Texture:
