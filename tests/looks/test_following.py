@@ -33,7 +33,7 @@ def followed(corner_at):
     return np.array([corner_at(look.time_s) for look in looks]), [each for each in decoded if each < last_span]
 
 
-@pytest.mark.parametrize(("pictures_a_second", "most_decoded"), [(0.4, 0), (0.6, 0.35), (0.9, 0.65), (1.4, 0.8)])
+@pytest.mark.parametrize(("pictures_a_second", "most_decoded"), [(0.4, 0), (0.6, 0.45), (0.9, 0.65), (1.4, 0.8)])
 def test_all_ground_is_seen_twice_from_as_few_frames_as_will_do(pictures_a_second, most_decoded):
     corners, decoded = followed(lambda time_s: (0, time_s * pictures_a_second * HEIGHT))
     assert (corners[2:, 1] - corners[:-2, 1]).max() < HEIGHT

@@ -63,7 +63,7 @@ class Follower:
             before, start, end, after = (each and each[1] for each in window)
             if start:
                 yield self._accept(leap, start)
-            leap = end if start and end and _can_leap(before, start, end, after) else None
+            leap = end if start and end and _can_leap(before, start, end, after, FOLLOW.least_overlap) else None
             previous = start
             for probe in () if leap else self.along(current[0].walk(), to_the_end=window[2] is None):
                 yield probe
@@ -105,15 +105,15 @@ def _leap(before: Probe | None, start: Probe, end: Probe, after: Probe | None) -
     if not 0 < end.time_s - start.time_s <= FOLLOW.longest_jump_s:
         return None
     end = end.after(start)
-    return end if _can_leap(before, start, end, after) else None
+    return end if _can_leap(before, start, end, after, FOLLOW.walked_overlap) else None
 
 
-def _can_leap(before: Probe | None, start: Probe, end: Probe, after: Probe | None) -> bool:
+def _can_leap(before: Probe | None, start: Probe, end: Probe, after: Probe | None, least_overlap: float) -> bool:
     """Whether the frames between `start` and `end` show no ground of their own. Each step is from the probe before."""
     if end.step is None or not 0 < end.time_s - start.time_s <= FOLLOW.longest_jump_s:
         return False
     size = start.frame.shot.size
-    if coverage.unseen(size, [(end.step, size)]) > 1 - FOLLOW.least_overlap:
+    if coverage.unseen(size, [(end.step, size)]) > 1 - least_overlap:
         return False
     if end.time_s - start.time_s <= FOLLOW.passing_s:
         return True

@@ -25,7 +25,8 @@ class Matching:
 class Following:
     longest_jump_s: float = 2.6  # the camera's path between key frames further apart than this cannot be guessed
     least_overlap: float = 0.48  # of two key frames, so that each plant is seen twice
-    worth_decoding: float = 0.012  # ground that no key frame shows, for the frames between to be decoded,
+    walked_overlap: float = 0.55  # once a walk has begun: a few frames more spread the looks evenly, and cost little
+    worth_decoding: float = 0.007  # ground that no key frame shows, for the frames between to be decoded,
     passing_s: float = 0.35  # if it stays in view this long: a turn sweeps its corners over ground that is not the aim
     longest_pause_s: float = 0.33  # between probes of frames that are being decoded anyway
     lost_pause_s: float = 0.1  # and while the camera's speed is not known
