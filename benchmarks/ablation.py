@@ -1,4 +1,4 @@
-"""Train the papers' variants at one budget, and score them: `python benchmarks/ablation.py FOLDER SET...`.
+"""Train the papers' stock and full networks, and score them: `python benchmarks/ablation.py FOLDER SET...`.
 
 Each is trained on models/recipe.yaml into FOLDER and scored on each labelled SET. Finished ones are not trained again.
 """
@@ -14,11 +14,18 @@ from tobaccostream.training import datasets, evaluation
 from tobaccostream.training.train import CHECKPOINT, MODEL, Recipe, train
 
 EDGE = "yolo11n+eefs+mski+glsa+awff"
-RUNS = [
-    ("rosette", 0), ("yolo11n", 0), ("yolo11n+eefs", 0), ("yolo11n+mski", 0), ("yolo11n+glsa+awff", 0), (EDGE, 0),
-    ("yolov8n", 0), ("yolov8n+akconv", 0), ("yolov8n+akconv+mlca", 0), ("yolov5n", 0), ("yolov10n", 0), ("yolo12n", 0),
-    ("yolo11n", 1), (EDGE, 1),
-]  # fmt: skip
+PAPERS = ["yolo11n", EDGE, "yolov8n", "yolov8n+akconv+mlca"]
+OTHERS = [
+    "rosette",
+    "yolo11n+eefs",
+    "yolo11n+mski",
+    "yolo11n+glsa+awff",
+    "yolov8n+akconv",
+    "yolov5n",
+    "yolov10n",
+    "yolo12n",
+]
+SEEDS = (0, 1)
 
 
 def milliseconds(weights: Path, device: str) -> float:
@@ -33,11 +40,13 @@ def milliseconds(weights: Path, device: str) -> float:
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folder", type=Path)
 parser.add_argument("sets", nargs="*", type=Path)
-parser.add_argument("--steps", type=int, default=300)
+parser.add_argument("--steps", type=int, default=2000)
+parser.add_argument("--whole", action="store_true", help="also each module alone, and other stock networks: for a GPU")
 arguments = parser.parse_args()
+runs = [(name, seed) for name in PAPERS + OTHERS * arguments.whole for seed in SEEDS]
 device, recipe = runtimes.choose_device(None)[0], Path(__file__).parents[1] / "models" / "recipe.yaml"
-folders = [arguments.folder / f"{architecture}-{seed}" for architecture, seed in RUNS]
-for (architecture, seed), folder in zip(RUNS, folders):
+folders = [arguments.folder / f"{architecture}-{seed}" for architecture, seed in runs]
+for (architecture, seed), folder in zip(runs, folders):
     if (stopped := (folder / CHECKPOINT).exists()) or not (folder / MODEL).exists():
         for _ in train(recipe, folder, Recipe(architecture, steps=arguments.steps, seed=seed), device, stopped):
             pass
@@ -45,7 +54,7 @@ for (architecture, seed), folder in zip(RUNS, folders):
 sets = [datasets.for_scoring(path) for path in arguments.sets]
 titles = ["Network", "Seed", "Parameters", "GFLOPs", "ms", *(f"mAP50, {path}" for path in arguments.sets)]
 print(f"| {' | '.join(titles)} |\n{'|---' * len(titles)}|")
-for (architecture, seed), folder in zip(RUNS, folders) if sets else ():
+for (architecture, seed), folder in zip(runs, folders) if sets else ():
     scores = [evaluation.evaluate(pictures, folder / MODEL, device) for pictures in sets]
     ms = milliseconds(folder / MODEL, device)
     cost = f"{scores[0]['parameters'] / 1e6:.2f} M | {scores[0]['gflops']:.1f} | {ms:.1f}"
