@@ -11,7 +11,7 @@ PADDING = (114, 114, 114)  # the grey that fills a tile beyond the picture
 SAMPLES = 3000  # pixels
 LIT = (12, 250)  # levels outside which a pixel's colour is noise, or clipped
 SOIL = 0.15  # the quantile of greenness at which a picture shows ground, and not leaves
-# The natural logarithm of green over that mean: red and purple soils reach the first, and from the second it is all cast.
+# The logarithm of green over that mean: red and purple soils reach the first, and from the second it is all cast.
 REDDEST_SOIL, PLAIN_CAST = -0.16, -0.3
 USUAL_SOIL = -0.02
 
