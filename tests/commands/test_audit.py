@@ -87,6 +87,7 @@ def test_a_count_outside_its_interval_is_unreliable_until_it_is_corrected(rows):
     save(rows)
     before = audited()
     assert not before["reliable"] and "The audit finds" in before["unreliable_because"][0]
+    assert "earlier count" in tobaccostream.remap(RESULT).summary["unreliable_because"][0]
     survey = tobaccostream.reopen(RESULT)
     for plant in survey.plants.id[:6]:
         survey = stored.correct(RESULT, survey, corrections.rejecting(survey, plant))

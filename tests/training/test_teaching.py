@@ -111,7 +111,8 @@ def test_a_model_that_is_no_better_is_not_kept_and_its_count_is_audited_on_other
     assert "held-out checks" in said and "(before: " in said and "no better" in said and not shelf.kept(Path())
     assert summary_in(RESULT)["audit"]["cells_checked"] == 30  # though `audit` was not run again
     assert not {"ultralytics", "torch._dynamo", "matplotlib"} & set(said.split())  # each takes seconds to import
-    assert tobaccostream.count(SAMPLE, "again", model="result-model").count == right.count
+    again = tobaccostream.count(SAMPLE, "again", model="result-model")
+    assert again.reliable and again.count == again.summary["model"]["rechecked"]["estimate"] == right.count
     first, second = (
         [view["outline"] for view in each.run.audit["views"][:30]] for each in (right, tobaccostream.audit("again"))
     )

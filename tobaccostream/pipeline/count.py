@@ -192,6 +192,7 @@ class Counting:
     def _survey(self, evidence: Evidence, album: Album | None = None, interim: bool = False) -> Survey:
         """Map and assess the evidence. Without the album there are no pictures."""
         from tobaccostream.mapping.derive import derive
+        from tobaccostream.pipeline import rechecking
 
         notes, doubts = self.footage.warnings() + self._screen.warnings(), self.footage.doubts()
         if (interim or self.stopped) and not self.footage.complete:
@@ -218,7 +219,7 @@ class Counting:
             flown_at=self._flown.isoformat(timespec="seconds") if self._flown else None,
             **self._said,
         )
-        return surveying.survey(field_map, run, album)
+        return rechecking.rechecked(surveying.survey(field_map, run, album), self.weights)
 
     def _how_far(self, interim: bool) -> list[str]:
         """Say how much of its files an unfinished count has done. A feed has no length."""

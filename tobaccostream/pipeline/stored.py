@@ -125,6 +125,10 @@ def remap(path: PathLike, out: PathLike | None, options: Options) -> Survey:
         from tobaccostream.pipeline import bare_ground
 
         survey = bare_ground.looked_at(survey, typed_path(path))
+    if run.audit:
+        from tobaccostream.pipeline import rechecking
+
+        survey = rechecking.remapped(survey, run.audit)
     if out is not None:
         require_empty(typed_path(out), "Earlier results are never overwritten: give another folder.")
         typed_path(out).mkdir(parents=True, exist_ok=True)
