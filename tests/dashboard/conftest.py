@@ -26,6 +26,7 @@ NO_SPINNING = """{ // a spinner takes a core from the work that it waits for
     document.adoptedStyleSheets.push(sheet);
 }"""
 PATIENCE_MS = 60_000
+GIVING_WAY_MS = 120_000  # the longest wait, for work that yields to whatever else the computer is doing
 expect.set_options(timeout=PATIENCE_MS)
 
 
@@ -47,7 +48,7 @@ class Dashboard:
         """End it as a power cut would."""
         if self.process:
             self.process.kill()
-            self.process.wait()
+            self.process.wait(60)
 
     def restart(self):
         children = psutil.Process(self.process.pid).children()
@@ -122,8 +123,7 @@ def tab(browser, dashboard):
 
 def release(page, held):
     """Let a request go on that `page.route` has held, or is about to."""
-    while not held:
-        page.wait_for_timeout(20)
+    wait_for(lambda: page.wait_for_timeout(1) or held)  # routes are served only during a call to the browser
     held[0].continue_()
 
 

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 import tobaccostream
 from tests.conftest import SAMPLE, SAMPLE_PLANTS, summary_in, wait_for
-from tests.dashboard.conftest import PHONE
+from tests.dashboard.conftest import GIVING_WAY_MS, PHONE
 from tobaccostream.agronomy import assessment
 from tobaccostream.dashboard import links
 from tobaccostream.dashboard.checking import work
@@ -104,7 +104,7 @@ def test_one_button_teaches_and_recounts_and_shows_before_and_after(tab, home, b
     page.get_by_role("button", name="Teach and count again").dblclick()
     expect(page.locator("#doing")).to_contain_text("Teaching the model")
     page.reload()
-    expect(page.locator("#verdict")).to_contain_text("Taught:", timeout=600_000)
+    expect(page.locator("#verdict")).to_contain_text("Taught:", timeout=GIVING_WAY_MS)
     assert [each.title for each in shelf.kept(home)] == ["negative-model (taught on negative.mp4)"]
     assert abs(tobaccostream.count(SAMPLE, model="negative-model").count - SAMPLE_PLANTS) <= 4  # it has not forgotten
     count = summary_in(home / "negative-taught-count")["count"]

@@ -8,11 +8,10 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.conftest import SAMPLE, wait_for
+from tests.dashboard.conftest import GIVING_WAY_MS
 from tobaccostream.dashboard import model_facts
 from tobaccostream.detection import catalogue
 from tobaccostream.sources.video import Video
-
-GIVING_WAY_MS = 600_000  # the trials yield to whatever else the computer is doing
 
 
 def scores(missed, false, frames_per_s, gflops=8, conditions=()):
@@ -57,9 +56,12 @@ def test_the_page_advises_scores_afresh_trains_and_explains_an_upload(tab, dashb
     page.keyboard.press("Escape")
     for labels in (3, 5):
         Path("labelled/a.txt").write_text("".join(f"0 0.{number + 1} 0.5 0.02 0.03\n" for number in range(labels)))
+        expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
         page.get_by_role("button", name="Score", exact=True).click()
+        scored = f"Scored on 1 picture with {labels} labels"  # sought in the whole page, which a failure then shows
+        expect(page.get_by_test_id("stMain")).to_contain_text(scored, timeout=GIVING_WAY_MS)
         row = page.get_by_role("table", name="Models").get_by_role("row").nth(1)
-        expect(row).to_contain_text(f" for {labels}", timeout=GIVING_WAY_MS)
+        expect(row).to_contain_text(f" for {labels}")
 
     page.get_by_text("Train on your labels").click()
     page.get_by_role("textbox", name="Path of a folder").fill("labelled")

@@ -17,7 +17,7 @@ from tobaccostream.support.storage import bundled
 
 def status(url, **headers):
     try:
-        return urlopen(Request(url, headers=headers)).status
+        return urlopen(Request(url, headers=headers), timeout=60).status
     except HTTPError as error:
         return error.code
 

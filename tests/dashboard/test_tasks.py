@@ -14,21 +14,22 @@ from tests.dashboard.conftest import has_ended
 from tobaccostream.dashboard import tasks, worker
 
 SERVER = """
-import sys, time
+import faulthandler, sys, time
+faulthandler.dump_traceback_later(120, exit=True)  # so that the test is never left waiting for a line
 sys.path.insert(0, sys.argv[1])
 from tests.dashboard import chores
 from tobaccostream.dashboard import tasks
 tasks.start(chores.sleep, name="sleep").wait("state")
 tasks.begin()
 print("begun", flush=True)
-time.sleep(600)
+time.sleep(120)
 """
 
 
 def test_a_task_gives_its_last_state_and_its_result_from_another_process():
     large = os.urandom(1_000_000)
     task = tasks.start(chores.echo, large, name="echo")
-    task.wait()
+    wait_for(lambda: not task.running)
     assert (task.state, task.result[0], task.error) == (99, large, None) and task.result[1] != os.getpid()
 
 
@@ -37,16 +38,16 @@ def test_a_task_gives_its_last_state_and_its_result_from_another_process():
 )
 def test_a_task_that_fails_says_why(work, error):
     task = tasks.start(work, name="fail")
-    task.wait()
+    wait_for(lambda: not task.running)
     assert task.error == error and task not in tasks.under_way()
 
 
 def test_the_same_task_starts_once_and_tidies_up_when_stopped():
     task = tasks.start(chores.sleep, name="sleep", same="nap")
     assert tasks.start(chores.sleep, name="sleep", same="nap") is task
-    task.wait("state")
+    wait_for(lambda: "state" in task.reports)
     task.stop()
-    task.wait()
+    wait_for(lambda: not task.running)
     assert task.error == worker.STOPPED and Path("tidied").exists()
 
 

@@ -237,7 +237,7 @@ def test_a_request_that_is_repeated_stale_or_malformed_changes_nothing(dashboard
     def status(route, asked=None):
         address = f"{dashboard.url}/api/result/{links.key(result)}/{route}"
         try:
-            with urlopen(address, asked and json.dumps({"ground": ground} | asked).encode()) as response:
+            with urlopen(address, asked and json.dumps({"ground": ground} | asked).encode(), 60) as response:
                 return response.status
         except HTTPError as refusal:
             return refusal.code
