@@ -17,7 +17,8 @@ LEAST_REDETECTION = 0.85
 LEAST_EXPECTED = 30  # sightings, from which that rate is known
 LEAST_CONFIDENCE = 0.58  # of the median plant
 BARELY = 0.5  # where many plants are counted with less confidence than this, as many more fell short
-MANY_SET_ASIDE = 10
+MANY_BARELY = 10
+MANY_SET_ASIDE = 20  # a few pictures of bare soil may hold a dozen faint weeds
 WOODED = 0.75  # share of the finds set aside that have leaves all round them
 ROWS_EXPECTED = 60  # plants, from which a crop without rows is suspect
 MISSED_ALLOWED = 0.02  # share of the count
@@ -94,7 +95,7 @@ def _is_unsure(field_map: FieldMap) -> bool:
     is_unsteady = views.expected.sum() >= LEAST_EXPECTED and (
         views.found_again.sum() < LEAST_REDETECTION * views.expected.sum()
     )
-    many_barely = (confidence < BARELY).sum() > max(AFFECTED * len(confidence), MANY_SET_ASIDE)
+    many_barely = (confidence < BARELY).sum() > max(AFFECTED * len(confidence), MANY_BARELY)
     return bool(is_unsteady or many_barely or np.median(confidence) < LEAST_CONFIDENCE)
 
 

@@ -96,7 +96,8 @@ def _local_rows(
 
 def _scattered(xy: np.ndarray, diameter: np.ndarray, confidence: np.ndarray) -> bool:
     """Whether the points are too few to have been planted, or are neither evenly spaced nor in rows."""
-    if len(xy) < FEW:
+    # A score of weeds may be evenly spaced by chance, but then none of them is as sure as a crop.
+    if len(xy) < FEW or (len(xy) <= ROWS.voters and confidence.max() < ROWS.faint_crop):
         return True
     low, middle, high = np.quantile(neighbours.spacing(xy), [0.25, 0.5, 0.75])
     in_rows = len(xy) > ROWS.voters and np.median(abs(_local_rows(xy, diameter, confidence, xy)[0])) >= ROWS.orderly
