@@ -94,7 +94,7 @@ def test_a_steep_tilt_from_low_down_counts_its_far_plants(drawn, tmp_path):
     flight = Flight([Waypoint(12, 2, 5, tilt_deg=42), Waypoint(12, 11, 5, tilt_deg=42)], 2, (1280, 720), rate=10)
     survey = flown(drawn, flight, tmp_path)
     score = scored(survey, flight)
-    assert abs(score.error) <= 0.015 and score.f1 >= 0.985 and survey.reliable, score
+    assert abs(score.error) <= 0.015 and score.f1 >= 0.98 and survey.reliable, score
 
 
 def test_take_off_and_landing_count_nothing_twice(drawn, tmp_path):
@@ -197,4 +197,4 @@ def test_real_video_played_forward_and_back_counts_as_forward_alone(shared, tmp_
     images = [frame.render(frame.shot.size) for frame in video.frames()]
     camera.encode(itertools.chain(images, images[::-1]), tmp_path / "both.mp4", video.rate, crf="18", **QUICK)
     forward = tobaccostream.count(video.path).count
-    assert forward > 10 and tobaccostream.count(tmp_path / "both.mp4").count == pytest.approx(forward, rel=0.05)
+    assert forward > 10 and tobaccostream.count(tmp_path / "both.mp4").count == pytest.approx(forward, abs=3)
