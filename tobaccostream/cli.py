@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from typing import NoReturn
 
 from tobaccostream.errors import InputError
-from tobaccostream.support import memory
+from tobaccostream.pipeline.failures import explained
 from tobaccostream.support.terminal import forgiving_output
 
 UNUSABLE, INTERRUPTED = 2, 130
@@ -207,7 +207,7 @@ def main(arguments: list[str] | None = None) -> int:
         except KeyboardInterrupt:
             return INTERRUPTED
         except Exception as error:
-            if not (message := _explained(error)):
+            if not (message := explained(error)):
                 raise
             print(f"tobaccostream: {message}", file=sys.stderr)
             return UNUSABLE
@@ -221,16 +221,3 @@ def _run(arguments: list[str]) -> int:
             return int(importlib.import_module(f"tobaccostream.commands.{command}").run(parsed))
     finally:
         sys.stdout.flush()
-
-
-def _explained(error: Exception) -> str | None:
-    """Return one line for an error that is not the program's own fault."""
-    if isinstance(error, InputError):
-        from tobaccostream.sources.addresses import without_secrets
-
-        return without_secrets(str(error))
-    if memory.ran_out(error):
-        return memory.ADVICE
-    if isinstance(error, OSError):
-        return f"{error.filename or 'A file'} cannot be used: {error.strerror}."
-    return None

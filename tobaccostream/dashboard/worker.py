@@ -18,9 +18,8 @@ from contextlib import suppress
 from typing import IO
 
 from tobaccostream.dashboard.channel import ERROR, GOODBYE, RESULT, Channel
-from tobaccostream.errors import InputError
+from tobaccostream.pipeline import failures
 from tobaccostream.sources.addresses import without_secrets
-from tobaccostream.support import memory
 from tobaccostream.support.terminal import forgiving_output
 
 LOADED_AHEAD = (
@@ -97,12 +96,8 @@ def _give_up() -> None:
 def _explained(error: BaseException) -> str:
     if isinstance(error, KeyboardInterrupt):
         return STOPPED
-    if isinstance(error, InputError):
-        return without_secrets(str(error))
-    if memory.ran_out(error):
-        return memory.ADVICE
-    if isinstance(error, OSError):
-        return f"{error.filename or 'A file'} cannot be used: {error.strerror}."
+    if (message := failures.explained(error)) is not None:
+        return message
     logging.getLogger(__name__).error("A task failed", exc_info=error)
     return UNEXPECTED
 
