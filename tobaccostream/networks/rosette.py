@@ -4,15 +4,19 @@ Pictures are scaled until plants are of one size, so a single output level is en
 run near a CPU's peak rate, which the depthwise and attention blocks of the larger networks do not.
 """
 
+from dataclasses import asdict, dataclass
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
+from torch.nn.utils.rnn import pad_sequence
 
 from tobaccostream.networks.base import Network
 
 STRIDE = 4
 TYPICAL_PX = 24
+LEAST_SIDE_PX = 1e-3  # keeps the boxes of empty cells out of a division by zero
 PLANTS_A_CROP = 12  # about, in drawn scenes
 
 
@@ -21,18 +25,27 @@ def _conv(inputs: int, outputs: int, stride: int = 1, kernel: int = 3) -> nn.Seq
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs, momentum=0.03), nn.ReLU(inplace=True))
 
 
+@dataclass(frozen=True)
+class Shape:
+    early: int = 1  # layers more in cells of 4 px, where they cost most
+    fine: int = 64  # channels in cells of 8 px,
+    coarse: int = 96  # and of 16 px
+
+
 class Rosette(Network):
     architecture = "rosette"
 
-    def __init__(self) -> None:
+    def __init__(self, shape: Shape = Shape()) -> None:
         super().__init__()
-        self.stem = nn.Sequential(_conv(3, 16, 2), _conv(16, 32, 2), _conv(32, 32), _conv(32, 64, 2))
-        self.fine = nn.Sequential(_conv(64, 64), _conv(64, 64))
-        self.down = _conv(64, 96, 2)
-        self.coarse = nn.Sequential(_conv(96, 96), _conv(96, 96))
-        self.up = _conv(96, 64, kernel=1)
-        self.mix = _conv(64, 64)
-        self.head = nn.Conv2d(64, 5 * 4, 1)  # each cell of 8 px answers for its four cells of 4 px
+        self.config, fine, coarse = asdict(shape), shape.fine, shape.coarse
+        early = [_conv(32, 32) for _ in range(shape.early)]
+        self.stem = nn.Sequential(_conv(3, 16, 2), _conv(16, 32, 2), *early, _conv(32, fine, 2))
+        self.fine = nn.Sequential(_conv(fine, fine), _conv(fine, fine))
+        self.down = _conv(fine, coarse, 2)
+        self.coarse = nn.Sequential(_conv(coarse, coarse), _conv(coarse, coarse))
+        self.up = _conv(coarse, fine, kernel=1)
+        self.mix = _conv(fine, fine)
+        self.head = nn.Conv2d(fine, 5 * 4, 1)  # each cell of 8 px answers for its four cells of 4 px
         assert self.head.bias is not None
         nn.init.normal_(self.head.weight, std=0.01)
         nn.init.zeros_(self.head.bias)
@@ -62,8 +75,8 @@ class Rosette(Network):
         """
         found, logits = self._maps(images)
         with torch.autocast(images.device.type, enabled=False):
-            heat, wanted = (torch.stack(part) for part in zip(*(_targets(each, logits) for each in boxes)))
-            plants = max(sum(map(len, boxes)), 8)
+            heat, wanted = _targets(boxes, logits)
+            plants = (torch.cat(boxes)[:, 2] > 0).sum().clamp(min=8)
             logits = logits[:, 0]
             hardness = (logits.sigmoid() - heat).square()
             centre = functional.binary_cross_entropy_with_logits(logits, heat, reduction="none") * hardness
@@ -72,7 +85,7 @@ class Rosette(Network):
             if known is not None:
                 known = known[:, STRIDE // 2 :: STRIDE, STRIDE // 2 :: STRIDE]
                 centre, near = centre * known, near & (known > 0)
-            return centre.sum() / plants + _box_error(found, wanted.permute(0, 3, 1, 2), heat * near)
+            return centre.sum() / plants + _box_error(found, wanted, heat * near)
 
     def departure(self, images: Tensor, old: "Rosette") -> Tensor:
         """Return the same loss, with another network's answers as the truth."""
@@ -97,23 +110,24 @@ class Rosette(Network):
 
 
 def _box_error(found: Tensor, wanted: Tensor, weight: Tensor) -> Tensor:
-    near = weight > 0
-    got, wanted = found.permute(0, 2, 3, 1)[near], wanted.permute(0, 2, 3, 1)[near]
-    error = ((got[:, :2] - wanted[:, :2]) / wanted[:, 2:]).abs() * 2 + (got[:, 2:] / wanted[:, 2:]).log().abs()
-    return (error.sum(1) * weight[near]).sum() / weight[near].sum().clamp(min=1)
+    """Weigh every cell. Picking out the few that count would make a GPU wait for the CPU."""
+    sides, wanted_sides = found[:, 2:].clamp(min=LEAST_SIDE_PX), wanted[:, 2:].clamp(min=LEAST_SIDE_PX)
+    error = ((found[:, :2] - wanted[:, :2]) / wanted_sides).abs() * 2 + (sides / wanted_sides).log().abs()
+    return (error.sum(1) * weight).sum() / weight.sum().clamp(min=1)
 
 
-def _targets(boxes: Tensor, like: Tensor) -> tuple[Tensor, Tensor]:
-    """Return the wanted confidence of each cell, and the box of the plant that the cell answers for."""
+def _targets(boxes: list[Tensor], like: Tensor) -> tuple[Tensor, Tensor]:
+    """Return the wanted confidence of each crop's cells, and the box of the plant that each cell answers for."""
     rows, columns = like.shape[2:]
-    if not len(boxes):
-        return like.new_zeros(rows, columns), like.new_ones(rows, columns, 4)
-    centre, side = (boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2]
-    spread = (side * 0.16).clamp(min=2.4)
+    # Crops are filled up with boxes of no size, which are not plants. The extra crop gives even an empty batch one.
+    padded = pad_sequence([*boxes, like.new_zeros(1, 4)], batch_first=True)[:-1]
+    centre, side = (padded[..., :2] + padded[..., 2:]) / 2, padded[..., 2:] - padded[..., :2]
+    spread, is_plant = (side * 0.16).clamp(min=2.4), side[..., :1] > 0
     falls = []
     for axis, count in enumerate((columns, rows)):
-        places = (torch.arange(count, device=boxes.device) + 0.5) * STRIDE
-        fall = (-0.5 * ((places - centre[:, axis, None]) / spread[:, axis, None]).square()).clamp(min=-20).exp()
-        falls.append(fall / fall.amax(1, keepdim=True))
-    heat, owner = (falls[1][:, :, None] * falls[0][:, None, :]).max(0)
-    return heat, torch.cat([centre, side], 1)[owner]
+        places = (torch.arange(count, device=like.device) + 0.5) * STRIDE
+        fall = (-0.5 * ((places - centre[..., axis, None]) / spread[..., axis, None]).square()).clamp(min=-20).exp()
+        falls.append(fall / fall.amax(2, keepdim=True) * is_plant)
+    heat, owner = (falls[1][..., :, None] * falls[0][..., None, :]).max(1)
+    wanted = torch.cat([centre, side], 2).transpose(1, 2).gather(2, owner.flatten(1)[:, None].expand(-1, 4, -1))
+    return heat, wanted.unflatten(2, (rows, columns))

@@ -15,14 +15,15 @@ import torch
 from tobaccostream.detection import catalogue
 from tobaccostream.networks import quantising
 from tobaccostream.networks.base import Network
-from tobaccostream.networks.rosette import Rosette
+from tobaccostream.networks.rosette import Rosette, Shape
 from tobaccostream.support.storage import replacing
 
 
 def build(architecture: str, config: dict | None = None) -> Network:
     """Build `rosette`, an Ultralytics name or YAML file, or one such as `yolo11n+eefs:scharr+mski:3,5,7`."""
-    if architecture == Rosette.architecture:
-        return Rosette()
+    name, _, sizes = architecture.partition(":")
+    if name == Rosette.architecture:
+        return Rosette(Shape(*map(int, sizes.split(","))) if sizes else Shape(**config or {}))
     from tobaccostream.networks.yolo import building  # Ultralytics is slow to import, and `rosette` needs none of it
 
     return building.build(architecture, config)

@@ -12,7 +12,7 @@ from tobaccostream.training.synthesis import Nursery
 from tobaccostream.training.weathering import weathered
 
 SCENES_KEPT = 150
-CROPS_PER_SCENE = 10
+CROPS_PER_SCENE = 20  # drawing a scene costs about as much as twenty crops
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,9 @@ class Share:
     masks: list[np.ndarray | None] = field(default_factory=list)  # one a picture: take cut-outs from this set
 
 
-def batches(shares: list[Share], synthetic: float, size: int, seed: int) -> Iterator[list[Labelled]]:
+def batches(
+    shares: list[Share], synthetic: float, size: int, seed: int | np.random.Generator
+) -> Iterator[list[Labelled]]:
     """Yield lists of `size` crops. `synthetic` is the weight of planted scenes beside the shares' weights."""
     rng = np.random.default_rng(seed)
     pyramids = [[Pyramid(picture) for picture in share.pictures] for share in shares]

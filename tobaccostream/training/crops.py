@@ -9,6 +9,9 @@ from tobaccostream.training.labelled import Labelled
 CROP_PX = 192
 PLANT_PX = (12, 46)  # sizes that the network learns well
 OVERSIZE_PX = (46, 110)  # sizes that it learns well enough to tell the scale search to zoom out
+# Labellers disagree on how much of a plant must show at the edge, so each crop draws its own rule. The network then
+# grows less sure as a sliver thins, and does not take it for ground all at once.
+LEAST_SHOWN = (0.05, 0.45)
 
 
 def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
@@ -45,7 +48,7 @@ def cut(picture: Labelled, scale: float, rng: np.random.Generator) -> Labelled:
     transform = geometry.similarity(scale, angle, (CROP_PX / 2,) * 2) @ mirror @ geometry.similarity(shift=-centre)
     if rng.random() < 0.25:
         transform = tilting((CROP_PX, CROP_PX), rng.uniform(15, 55), 4 * CROP_PX) @ transform
-    return picture.warped(transform, (CROP_PX, CROP_PX), int(rng.choice([0, 114, 114])))
+    return picture.warped(transform, (CROP_PX, CROP_PX), int(rng.choice([0, 114, 114])), rng.uniform(*LEAST_SHOWN))
 
 
 def mosaic(first: Labelled, second: Labelled, rng: np.random.Generator) -> Labelled:
@@ -53,8 +56,8 @@ def mosaic(first: Labelled, second: Labelled, rng: np.random.Generator) -> Label
     seam, axis = int(rng.uniform(0.3, 0.7) * CROP_PX), int(rng.integers(2))
     size, shift = np.full(2, CROP_PX), np.zeros(2)
     size[axis], shift[axis] = seam, seam
-    head = Labelled(first.image[: size[1], : size[0]], first.boxes).trimmed()
+    head = Labelled(first.image[: size[1], : size[0]], first.boxes).trimmed(rng.uniform(*LEAST_SHOWN))
     size[axis] = CROP_PX - seam
-    tail = Labelled(second.image[: size[1], : size[0]], second.boxes).trimmed()
+    tail = Labelled(second.image[: size[1], : size[0]], second.boxes).trimmed(rng.uniform(*LEAST_SHOWN))
     image = np.concatenate([head.image, tail.image], 1 - axis)
     return Labelled(image, np.vstack([head.boxes, tail.boxes + np.tile(shift, 2)]))

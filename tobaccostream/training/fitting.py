@@ -37,9 +37,13 @@ class Fitter:
         rest = [p for p in trained if not any(p is kernel for kernel in self.kernels)]
         self.optimisers: list[torch.optim.Optimizer] = [
             torch.optim.Muon(self.matrices, rate, weight_decay=0.03, ns_steps=4, adjust_lr_fn="match_rms_adamw"),
-            torch.optim.AdamW(rest, rate, weight_decay=0, fused=True),
+            torch.optim.AdamW(rest, rate, weight_decay=0, fused=True, capturable=device != "cpu"),
         ]
         self.bfloat16 = has_bfloat16(device)
+        self._means, self._present = (
+            [value for value in each.state_dict().values() if value.is_floating_point()]
+            for each in (self.average, self.network)
+        )
 
     @property
     def progress(self) -> float:
@@ -55,8 +59,12 @@ class Fitter:
 
     def _step(self, batch: list[Labelled]) -> float:
         images = torch.from_numpy(np.stack([crop.image for crop in batch])).to(self.device)
-        boxes = [torch.tensor(crop.boxes, dtype=torch.float32, device=self.device) for crop in batch]
-        with torch.autocast(images.device.type, torch.bfloat16, enabled=self.bfloat16):
+        boxes = torch.tensor(np.vstack([crop.boxes for crop in batch]), dtype=torch.float32, device=self.device)
+        return self.learn(images, list(boxes.split([len(crop.boxes) for crop in batch]))).item()
+
+    def learn(self, images: torch.Tensor, boxes: list[torch.Tensor]) -> torch.Tensor:
+        """Take one step and return its loss. Nothing here waits for the device, so a CUDA graph can hold it all."""
+        with torch.autocast(images.device.type, torch.bfloat16, enabled=self.bfloat16, cache_enabled=False):
             loss = self.network.loss(images, boxes)
         self.network.zero_grad()
         loss.backward()
@@ -66,12 +74,8 @@ class Fitter:
         for optimiser in self.optimisers:
             optimiser.param_groups[0]["lr"] = self.rate * min((self.step + 1) / 40, 1, 0.01 + (1 - self.progress) / 0.7)
             optimiser.step()
-        with torch.no_grad():
-            pull = max(0.002, 20 / (20 + self.step))
-            for mean, now in zip(self.average.state_dict().values(), self.network.state_dict().values()):
-                if mean.is_floating_point():
-                    mean.lerp_(now, pull)
-        return loss.item()
+        torch._foreach_lerp_(self._means, self._present, max(0.002, 20 / (20 + self.step)))
+        return loss.detach()
 
     def save(self, path: Path) -> None:
         parts = {"network": self.network.state_dict(), "average": self.average.state_dict()}

@@ -8,6 +8,8 @@ import numpy as np
 from tobaccostream import geometry
 from tobaccostream.geometry import boxes
 
+LEAST_SHOWN = 1 / 3  # of a plant that the picture's edge cuts
+
 
 @dataclass(frozen=True)
 class Labelled:
@@ -31,13 +33,15 @@ class Labelled:
         image = cv2.resize(self.image, size.tolist(), interpolation=cv2.INTER_AREA)
         return Labelled(image, self.boxes * np.tile(size / self.size, 2), self.name, self.tags)
 
-    def warped(self, transform: np.ndarray, size: tuple[int, int], fill: int = 114) -> "Labelled":
+    def warped(
+        self, transform: np.ndarray, size: tuple[int, int], fill: int = 114, least: float = LEAST_SHOWN
+    ) -> "Labelled":
         half = geometry.similarity(shift=(0.5, 0.5))  # OpenCV counts from a pixel's centre, boxes from its corner
         image = cv2.warpPerspective(self.image, np.linalg.inv(half) @ transform @ half, size, borderValue=(fill,) * 3)
-        return Labelled(image, geometry.project_boxes(transform, self.boxes), self.name, self.tags).trimmed()
+        return Labelled(image, geometry.project_boxes(transform, self.boxes), self.name, self.tags).trimmed(least)
 
-    def trimmed(self) -> "Labelled":
-        """Cut boxes at the picture's edge, and drop those of which less than a third is left."""
+    def trimmed(self, least: float = LEAST_SHOWN) -> "Labelled":
+        """Cut boxes at the picture's edge, and drop those of which less than the `least` share is left."""
         cut = boxes.clip(self.boxes, self.size)
-        kept = boxes.sides(cut).prod(1) > np.maximum(boxes.sides(self.boxes).prod(1) / 3, 9)
+        kept = boxes.sides(cut).prod(1) > np.maximum(boxes.sides(self.boxes).prod(1) * least, 9)
         return Labelled(self.image, cut[kept], self.name, self.tags)

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from tobaccostream.simulation import drawing
-from tobaccostream.training.crops import Pyramid, log_uniform, plant_size
+from tobaccostream.training.crops import LEAST_SHOWN, Pyramid, log_uniform, plant_size
 from tobaccostream.training.labelled import Labelled
 from tobaccostream.training.scenery import SCENE_PX, Scenery, one
 
@@ -76,7 +76,7 @@ class Nursery:
         for sprite, place in zip(sprites, places):
             drawing.paste(canvas, sprite, place + cast / 3, shadow=depth / 2)  # on its neighbours' leaves
             found.append(drawing.outline(sprite) + np.tile(drawing.paste(canvas, sprite, place), 2))
-        return Labelled(canvas, np.reshape(found, (-1, 4))).trimmed()
+        return Labelled(canvas, np.reshape(found, (-1, 4))).trimmed(self.rng.uniform(*LEAST_SHOWN))
 
     def _sprites(self, count: int, plant_px: float) -> list[np.ndarray]:
         """Return one field's plants: of one family and colour, with some yellowed and some stunted."""

@@ -16,12 +16,12 @@ CHANCES = {
     "glare": 0.07, "backlight": 0.07, "cloud": 0.12, "fog": 0.12, "rain": 0.03,
     "blur": 0.1, "flat": 0.1, "lettering": 0.04, "compression": 0.25,
 }  # fmt: skip
-CAST_CHANCE = 0.4
+CAST_CHANCE = 0.3
 # White balance errs along two axes, given here as changes in the logarithms of blue, green and red.
 MAGENTA, BLUE = np.array([1, -2, 1]) / 3, np.array([1, 0, -1]) / 2
-MAGENTA_RANGE = (-0.3, 0.75)  # further towards magenta, as under a cheap ND filter, where leaves turn grey
-BLUE_RANGE = (-0.7, 0.7)
-USUAL_EXPOSURE, WRONG_EXPOSURE, WRONG_EXPOSURE_CHANCE = (0.7, 1.2), (0.55, 2.1), 0.35
+MAGENTA_RANGE = (-0.25, 0.65)  # further towards magenta, as under a cheap ND filter, where leaves turn grey
+BLUE_RANGE = (-0.65, 0.65)
+USUAL_EXPOSURE, WRONG_EXPOSURE, WRONG_EXPOSURE_CHANCE = (0.7, 1.2), (0.55, 2.1), 0.3
 PALEST = 245  # a crop's mean level before clipping; past it nothing is left to find
 
 
@@ -31,7 +31,7 @@ def weathered(crop: Labelled, rng: np.random.Generator) -> Labelled:
     if rng.random() < 0.5:
         soft = rng.uniform(-1.2, 1)  # below zero it sharpens, as drone cameras do
         image = cv2.addWeighted(image, 1 - soft, cv2.GaussianBlur(image, (0, 0), rng.uniform(0.6, 1.2)), soft, 0)
-    if rng.random() < 0.15 and (crop.plant_px or 24) > 17:  # small plants in a coarse video, enlarged
+    if rng.random() < 0.2 and (crop.plant_px or 24) > 15:  # small plants in a coarse video, enlarged
         coarse = cv2.resize(image, (int(CROP_PX * rng.uniform(0.55, 0.85)),) * 2, interpolation=cv2.INTER_AREA)
         coarse = CORRUPTIONS["compression"](replace(crop, image=coarse), rng).image
         image = cv2.resize(coarse, (CROP_PX, CROP_PX), interpolation=cv2.INTER_CUBIC)
