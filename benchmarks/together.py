@@ -84,7 +84,7 @@ class Pool:
     def batches(self, size: int, seed: int, device: str) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
         """Yield pictures and boxes on the device. Each crop's boxes are filled up with zeros."""
         rng = np.random.default_rng(seed)
-        while self.ready < 10 * size:
+        while self.ready < (10 * size if self._renewed else POOL_CROPS):
             time.sleep(0.1)
         while True:
             chosen = rng.integers(self.ready, size=size)

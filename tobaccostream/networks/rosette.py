@@ -16,6 +16,7 @@ from tobaccostream.networks.base import Network
 
 STRIDE = 4
 TYPICAL_PX = 24
+FAINTEST_LOGIT = -4  # a confidence of 0.018, which is below what scoring asks for
 LEAST_SIDE_PX = 1e-3  # keeps the boxes of empty cells out of a division by zero
 PLANTS_A_CROP = 12  # about, in drawn scenes
 
@@ -51,17 +52,19 @@ class Rosette(Network):
         nn.init.zeros_(self.head.bias)
         nn.init.constant_(self.head.bias[16:], -4)
 
-    def _maps(self, images: Tensor) -> tuple[Tensor, Tensor]:
-        """Return every cell's box as centre and sides, and the logit that a plant's centre is in it."""
+    def cells(self, images: Tensor) -> Tensor:
+        """Return, for each cell of 4 px, four numbers for a box and the logit that a plant's centre is in the cell."""
         fine = self.stem(self.pixels(images))
         fine = fine + self.fine(fine)
         coarse = self.down(fine)
         coarse = functional.interpolate(self.up(coarse + self.coarse(coarse)), scale_factor=2.0)
-        raw = functional.pixel_shuffle(self.head(self.mix(fine + coarse)), 2).float()
-        rows, columns = (torch.arange(count, device=raw.device).float() for count in raw.shape[2:])
-        x = (raw[:, 0] + columns + 0.5) * STRIDE
-        y = (raw[:, 1] + rows[:, None] + 0.5) * STRIDE
-        return torch.cat([x[:, None], y[:, None], raw[:, 2:4].clamp(max=3).exp() * TYPICAL_PX], 1), raw[:, 4:]
+        return functional.pixel_shuffle(self.head(self.mix(fine + coarse)), 2).float()
+
+    def _maps(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        """Return every cell's box as centre and sides, and its logit."""
+        cells = self.cells(images)
+        rows, columns = (torch.arange(count, device=cells.device) for count in cells.shape[2:])
+        return _boxes(cells, rows[:, None], columns), cells[:, 4:]
 
     def forward(self, images: Tensor) -> Tensor:
         boxes, logits = self._maps(images)
@@ -107,6 +110,27 @@ class Rosette(Network):
 
     def explained_layer(self) -> nn.Module:
         return self.mix
+
+
+class PeaksOnly(nn.Module):
+    """A `Rosette` for one picture, which works out only the candidates that have some confidence."""
+
+    def __init__(self, network: Rosette) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, images: Tensor) -> Tensor:
+        cells = self.network.cells(images)
+        logits, width = cells[:, 4:], cells.shape[3]
+        rivals = functional.max_pool2d(logits, 3, 1, 1).clamp(min=FAINTEST_LOGIT)
+        places = (logits >= rivals).flatten().nonzero()[:, 0]
+        peaks = cells.flatten(2)[..., places]
+        return torch.cat([_boxes(peaks, places // width, places % width), peaks[:, 4:].sigmoid()], 1)
+
+
+def _boxes(cells: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
+    x, y = (cells[:, 0] + columns.float() + 0.5) * STRIDE, (cells[:, 1] + rows.float() + 0.5) * STRIDE
+    return torch.cat([x[:, None], y[:, None], cells[:, 2:4].clamp(max=3).exp() * TYPICAL_PX], 1)
 
 
 def _box_error(found: Tensor, wanted: Tensor, weight: Tensor) -> Tensor:

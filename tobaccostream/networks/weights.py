@@ -15,7 +15,7 @@ import torch
 from tobaccostream.detection import catalogue
 from tobaccostream.networks import quantising
 from tobaccostream.networks.base import Network
-from tobaccostream.networks.rosette import Rosette, Shape
+from tobaccostream.networks.rosette import PeaksOnly, Rosette, Shape
 from tobaccostream.support.storage import replacing
 
 
@@ -50,11 +50,11 @@ def save(network: Network, path: Path, **facts: object) -> None:
 
 def write_graphs(path: Path) -> None:
     """Write the graphs that the CPU runs beside the weights: in floats, and for a `rosette` in bytes too."""
-    network = load(path)
-    graph = _traced(network.fold())
+    network = load(path).fold()
     if isinstance(network, Rosette):
-        _write(quantising.quantised(graph, quantising.ceilings(network)), path.with_suffix(catalogue.INT8_SUFFIX))
-    _write(_halved(graph), path.with_suffix(".onnx"))
+        in_bytes = quantising.quantised(_traced(PeaksOnly(network).eval()), quantising.ceilings(network))
+        _write(in_bytes, path.with_suffix(catalogue.INT8_SUFFIX))
+    _write(_halved(_traced(network)), path.with_suffix(".onnx"))
 
 
 def cost(network: Network) -> dict[str, float]:
@@ -80,7 +80,7 @@ def export(network: Network, path: Path) -> None:
     _write(_halved(_traced(copy.deepcopy(network).cpu().fold())), path)
 
 
-def _traced(folded: Network) -> onnx.ModelProto:
+def _traced(folded: torch.nn.Module) -> onnx.ModelProto:
     axes = {"images": {0: "batch", 1: "height", 2: "width"}, "found": {0: "batch", 2: "candidates"}}
     graph: Any = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):

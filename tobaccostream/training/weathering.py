@@ -32,7 +32,8 @@ def weathered(crop: Labelled, rng: np.random.Generator) -> Labelled:
         soft = rng.uniform(-1.2, 1)  # below zero it sharpens, as drone cameras do
         image = cv2.addWeighted(image, 1 - soft, cv2.GaussianBlur(image, (0, 0), rng.uniform(0.6, 1.2)), soft, 0)
     if rng.random() < 0.2 and (crop.plant_px or 24) > 15:  # small plants in a coarse video, enlarged
-        coarse = cv2.resize(image, (int(CROP_PX * rng.uniform(0.55, 0.85)),) * 2, interpolation=cv2.INTER_AREA)
+        size = CROP_PX * rng.uniform(0.55, 0.85) * rng.uniform(0.85, 1.15, 2)  # a slanted view is stretched one way
+        coarse = cv2.resize(image, size.astype(int).tolist(), interpolation=cv2.INTER_AREA)
         coarse = CORRUPTIONS["compression"](replace(crop, image=coarse), rng).image
         image = cv2.resize(coarse, (CROP_PX, CROP_PX), interpolation=cv2.INTER_CUBIC)
     crop = replace(crop, image=image)
