@@ -1,7 +1,7 @@
 """Train several networks at once on one GPU: `python benchmarks/together.py FOLDER RUN... --minutes 8`.
 
 A RUN is an architecture to train from scratch, or a model to train further, with `@RATE` if that is not the usual one.
-A GPU takes crops many times as fast as a CPU draws them. So the cores keep one pool fresh for all the runs, and each run
+A GPU takes crops many times as fast as a CPU draws them. So the cores keep one pool fresh for all the runs, and each
 takes a crop several times, turned and mirrored. Unlike `tobaccostream train`, this never repeats exactly. Linux only.
 """
 

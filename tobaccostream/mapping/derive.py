@@ -14,6 +14,7 @@ from tobaccostream.mapping import (
     lost_ground,
     orthomosaic,
     outages,
+    overlays,
     poses,
     sightings,
     verdict,
@@ -49,13 +50,15 @@ def derive(evidence: Evidence) -> FieldMap:
     broken = outages.glitches(shots, posed.stretch)
     if broken.any():
         log.info("looks %s are left out as broken video", np.flatnonzero(broken).tolist())
-    usable, too_flat = seen.steep & ~broken[seen.look], _too_flat(seen)
+    on_screen = overlays.fixed(evidence)
+    usable, too_flat, overlaid = seen.steep & ~broken[seen.look] & ~on_screen, _too_flat(seen), seen[on_screen]
     seen, plant = seen[usable], np.unique(plant[usable], return_inverse=True)[1]
     plant, stretch, points = identities.settled(seen, plant, posed.stretch)
     diameter = sightings.average(seen, plant, seen.diameter)
 
     # Every look that is tied to a plant has a vote on it, and the rows settle what the votes leave open.
     views = witnesses.find(shots, posed, seen, plant, points, diameter)
+    views = views[~overlays.hidden(views, overlaid)]
     vote = votes.tally(looks, views, len(points))
     counted = np.zeros(len(points), bool)
     for own in (stretch == number for number in np.unique(stretch)):
