@@ -3,26 +3,36 @@
 import numpy as np
 
 from tobaccostream import geometry
-from tobaccostream.detection import slant, tiles
+from tobaccostream.detection import crop, slant, tiles
+from tobaccostream.detection.crop import SURE
+from tobaccostream.detection.patches import Patches
 from tobaccostream.detection.runtimes import Runtime
 from tobaccostream.geometry import boxes, neighbours
-from tobaccostream.records import Detections, Frame, Look
+from tobaccostream.records import Detections, Frame, Look, Size
+from tobaccostream.sources.photos import still
 
 VIDEO_PLANT_PX = 20  # smaller is quicker, by the square, and finds fewer of the smallest plants
 PHOTO_PLANT_PX = 28  # a photo may be a plant's only look
 LEAST_CONFIDENCE = 0.2  # weaker boxes are not even evidence
-SURE = 0.5
-FEW = 4  # sure plants, under which the scale may be wrong
 ENOUGH = 12  # sure plants that settle the scale
+SETTLED_PX = 14  # if they are this wide
+SETTLED_CONFIDENCE = 0.65  # and this sure
+REFINEMENTS = 3
+PATIENCE = 6  # looks without a plant, after which a crop's scale is given up: more than a turn on a headland
 COARSEST_PX = 200
 CHEAP_PX = 400  # a picture this small costs next to nothing, so a few large plants get more pixels
 LARGEST_SCALE = 2
 LARGEST_PIXELS = 60_000_000
-SEARCH_EVERY = 3  # looks, while few plants are in view
+# A network notices plants from 8 px to 80 px wide, though it counts them well only near the middle of that.
+WATCH_SCALE = 0.5  # so this shows every crop that is large enough to count, which is from 16 px,
+WATCH_STEP = 4  # and scales this far apart leave no size out
+WATCH_WHOLE_PIXELS = 500_000  # a smaller picture is watched at its full size
+LARGE_PLANTS = 0.5  # of that scale: plants that suit less fill the picture, so a crop of them may be only a few
+PROBED_SHARE = 1 / 16  # of a picture, searched at its full size for a crop that is smaller still
 
 
 def _sure(look: Look) -> Detections:
-    return look.found[look.found.confidence >= SURE]
+    return crop.sure(look.found)
 
 
 def _merit(look: Look) -> float:
@@ -31,46 +41,94 @@ def _merit(look: Look) -> float:
     return float(((sure.confidence - SURE + 0.05) ** 2 * boxes.diameters(sure.boxes)).sum())
 
 
+def _rank(look: Look) -> tuple[bool, float]:
+    """Put a whole crop, however small its plants, before a few bushes."""
+    return len(_sure(look)) >= ENOUGH and crop.is_crop(look.found), _merit(look)
+
+
+def _octaves(size: Size) -> np.ndarray:
+    """Return the scales of a search, from the coarsest up to 1."""
+    return 2.0 ** np.arange(np.ceil(np.log2(min(COARSEST_PX / max(size), 1))), 1)
+
+
+def _watch_scale(size: Size) -> float:
+    return 1 if np.prod(size) < WATCH_WHOLE_PIXELS else WATCH_SCALE
+
+
 class Detector:
-    """Keeps the scale from one frame to the next, and searches again when the plants leave it."""
+    """Keeps the scale of the last crop that it saw, and watches for one at other scales while it sees none."""
 
     def __init__(self, runtime: Runtime, least: float = LEAST_CONFIDENCE) -> None:
         self.runtime, self.least = runtime, least
         self._width: float | None = None  # of the scaled picture, which survives a change of resolution
-        self._rest = 0
-        self._slanted = False
+        self._patches = Patches()
+        self._empty = 0  # looks since the last plant
+        self._begun = self._slanted = False
 
     def __call__(self, frame: Frame, plant_px: float) -> Look:
-        width = frame.shot.size[0]
-        best = self._pass(frame, self._width / width) if self._width else None
-        if best is None or (len(_sure(best)) < FEW and self._rest <= 0):
-            best, self._rest = self._search(frame, best), SEARCH_EVERY
-        self._rest -= 1
-        for _ in range(3):
+        is_first, self._begun = not self._begun, True
+        best = self._search(frame) if is_first else self._follow(frame)
+
+        # Search again where the plants are not of the size that suits. Stray finds do not lead to a dear scale.
+        leads = False
+        for _ in range(REFINEMENTS):
             if not len(_sure(best)):
-                return best
-            wanted = self._suited(best, frame, plant_px)
-            slack = 1 if len(_sure(best)) >= ENOUGH or not self._width else 1.25  # a few plants measure it roughly
+                break
+            wanted, is_many = self._suited(best, frame, plant_px), len(_sure(best)) >= ENOUGH
+            are_large = wanted <= LARGE_PLANTS * _watch_scale(frame.shot.size)
+            leads = crop.is_crop(best.found) or (are_large and crop.is_notable(best.found))
+            if not leads:
+                wanted = min(wanted, max(best.scale, _watch_scale(frame.shot.size))) if is_first else best.scale
+            slack = 1 if is_many or is_first else 1.25  # a few plants measure it roughly
             if 0.85 / slack < wanted / best.scale < 1.3 * slack or (len(_sure(best)) < 3 and self._width):
                 break
             best = self._pass(frame, wanted)
+
+        # Nor do they set the next look's scale, and a field that was left behind does not keep it for ever.
         self._slanted = slant.is_slanted(_sure(best).boxes, frame.shot.size[1])
-        drifted = len(_sure(best)) >= ENOUGH and not 0.85 < wanted / best.scale < 1.12
-        self._width = (wanted if drifted else best.scale) * width
+        self._empty = 0 if leads or crop.has_plain(best.found) else self._empty + 1
+        if leads and len(_sure(best)):
+            drifted = is_many and not 0.85 < wanted / best.scale < 1.12
+            self._width = (wanted if drifted else best.scale) * frame.shot.size[0]
+        elif self._empty >= PATIENCE:
+            self._width = None
         return best
 
-    def _search(self, frame: Frame, best: Look | None) -> Look:
+    def _usual(self, frame: Frame) -> float:
+        return self._width / frame.shot.size[0] if self._width else _watch_scale(frame.shot.size)
+
+    def _search(self, frame: Frame) -> Look:
         """Try scales from coarse to fine, until one shows enough plants at a size that the network trusts."""
-        coarsest = COARSEST_PX / max(frame.shot.size)
-        for scale in 2.0 ** np.arange(np.ceil(np.log2(min(coarsest, 1))), 1):
-            attempt = self._pass(frame, scale)
-            if best is None or _merit(attempt) > _merit(best):
-                best = attempt
-            sizes = boxes.diameters(_sure(best).boxes)
-            if len(sizes) >= ENOUGH and np.median(sizes) * scale >= 14 and _sure(best).confidence.mean() > 0.65:
+        tried = []
+        for scale in _octaves(frame.shot.size):
+            tried.append(self._pass(frame, scale))
+            best = max(tried, key=_rank)
+            sure = _sure(best)
+            is_resolved = len(sure) >= ENOUGH and np.median(boxes.diameters(sure.boxes)) * scale >= SETTLED_PX
+            if is_resolved and sure.confidence.mean() > SETTLED_CONFIDENCE:
                 break
-        assert best is not None
         return best
+
+    def _follow(self, frame: Frame) -> Look:
+        """Search at the usual scale. If that shows no crop, another scale takes over only with more to show."""
+        usual = self._pass(frame, self._usual(frame))
+        if crop.is_crop(usual.found):
+            return usual
+        others = [each for each in self._watch(frame, usual) if crop.is_notable(each.found)]
+        return max([usual, *others], key=_rank)
+
+    def _watch(self, frame: Frame, usual: Look) -> list[Look]:
+        """Search for a crop of any other size, at about the cost of one ordinary look."""
+        size, looks = frame.shot.size, [usual]
+        scales = _octaves(size)[_octaves(size) <= _watch_scale(size)][::-1]
+        for scale in scales[:: int(np.log2(WATCH_STEP))]:
+            if not scale <= usual.scale < 2 * scale:
+                looks.append(self._pass(frame, scale, next((each for each in looks if each.scale > scale), None)))
+        if usual.scale < 1 and _watch_scale(size) < 1 and not any(crop.is_crop(each.found) for each in looks):
+            patches = self._patches.of(frame.render(size), PROBED_SHARE)
+            if any(crop.is_crop(tiles.detect(self.runtime, patch, self.least)) for patch in patches):
+                looks.append(self._pass(frame, 1))
+        return looks[1:]
 
     def _suited(self, seen: Look, frame: Frame, plant_px: float) -> float:
         """Return the scale at which the smaller plants, and the steps between touching ones, are `plant_px` wide."""
@@ -82,9 +140,10 @@ class Detector:
         scale = min(scale, LARGEST_SCALE, np.sqrt(LARGEST_PIXELS / np.prod(size)))
         return float(2 ** (np.round(np.log2(scale) * 6) / 6))  # few distinct sizes: each new one costs a compilation
 
-    def _pass(self, frame: Frame, scale: float) -> Look:
+    def _pass(self, frame: Frame, scale: float, finer: Look | None = None) -> Look:
+        """Search the whole frame. The picture of a `finer` look is quicker to shrink than the frame."""
         size = geometry.scaled_size(frame.shot.size, scale)
-        image = frame.render(size)
+        image = (frame if finer is None or finer.image is None else still(finer.image)).render(size)
         found = (slant.detect if self._slanted else tiles.detect)(self.runtime, image, self.least)
         back = np.tile(np.divide(frame.shot.size, size), 2)
         return Look(

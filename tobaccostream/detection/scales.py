@@ -6,8 +6,10 @@ import cv2
 import numpy as np
 
 from tobaccostream import geometry
-from tobaccostream.detection import tiles
-from tobaccostream.detection.detector import LARGEST_SCALE, LEAST_CONFIDENCE, SURE
+from tobaccostream.detection import crop, tiles
+from tobaccostream.detection.crop import SURE
+from tobaccostream.detection.detector import LARGEST_SCALE, LEAST_CONFIDENCE
+from tobaccostream.detection.patches import PATCH_PX
 from tobaccostream.detection.runtimes import Runtime
 from tobaccostream.geometry import boxes, neighbours
 from tobaccostream.geometry.neighbours import Neighbours
@@ -20,10 +22,8 @@ class Settings:
     steps_m: tuple[float, ...] = (0.0039, 0.0057, 0.0085, 0.0125, 0.019, 0.033)
     usual: int = 3  # which of them every picture gets,
     scouting: int = 5  # and this cheap one, for grown plants
-    plain: float = 0.7  # unless there is a plant this sure
-    covered_m: float = 1.5  # this near to every place
+    covered_m: float = 1.5  # unless there is a plain plant this near to every place
     probing: int = 1  # patches of ground that seems empty get this one, for transplants
-    probe_px: int = 352  # a patch's side: enough for two rows
     probe_every_m: float = 8
     plant_px: float = 26  # at which the network does best
     suited_px: tuple[float, float] = (16, 40)  # and outside which another scale is worth its time
@@ -61,8 +61,10 @@ class ScaleSearch:
             hints = self._probes(frame, _guides(found))
 
         # Search again at each scale that some crop wants. Each search measures the crop better.
-        while scale := self._wanted(guides := _guides(found + hints), list(pictures)):
+        guides, has_plants = _guides(found + hints), _has_plants(found + hints)
+        while has_plants and (scale := self._wanted(guides, list(pictures))):
             found += self._pass(frame, scale, pictures)
+            guides = _guides(found + hints)
 
         # At each place, keep what was found at the scale that suits the crop there.
         searched, best = np.array(list(pictures)), np.full(len(found), usual)
@@ -76,7 +78,7 @@ class ScaleSearch:
         return Look(frame.shot, Detections(kept.boxes, kept.confidence), scale=main, frame=frame, image=pictures[main])
 
     def _is_all_crop(self, frame: Frame, found: _Found) -> bool:
-        plain, reach = found[found.confidence >= SETTINGS.plain], SETTINGS.covered_m / self._pixel_m
+        plain, reach = found[found.confidence >= crop.CROP.plain], SETTINGS.covered_m / self._pixel_m
         spots = geometry.grid(frame.shot.size, *np.ceil(np.divide(frame.shot.size, reach)).astype(int))
         return bool(Neighbours(boxes.centres(plain.boxes)).nearest(spots)[0].max() < reach)
 
@@ -92,14 +94,15 @@ class ScaleSearch:
         scale, size, found = self._scales[SETTINGS.probing], frame.shot.size, guides[:0]
         if scale == self._scales[SETTINGS.usual]:
             return found
-        side = round(SETTINGS.probe_px / scale)
+        side = round(PATCH_PX / scale)
         middles = geometry.grid(
             size, *np.maximum(np.rint(np.multiply(size, self._pixel_m / SETTINGS.probe_every_m)), 1).astype(int)
         )
         distance = Neighbours(boxes.centres(guides.boxes)).nearest(middles, SETTINGS.least_guides)[0][:, -1]
+        picture = frame.render(size)
         for middle in middles[distance > side]:
             left, top = (middle - side / 2).clip(0).astype(int)
-            patch = frame.render(size)[top : top + side, left : left + side]
+            patch = picture[top : top + side, left : left + side]
             patch = cv2.resize(patch, geometry.scaled_size(patch.shape[1::-1], scale))
             own = tiles.detect(self.runtime, patch, SURE)
             found += _Found(own.boxes / scale + (left, top, left, top), own.confidence, np.full(len(own), scale))
@@ -115,6 +118,11 @@ class ScaleSearch:
         scales, votes = np.unique(wanted[~np.isin(wanted, searched)], return_counts=True)
         is_enough = votes.sum() >= max(SETTINGS.least_guides, SETTINGS.least_share * len(guides))
         return float(scales[votes.argmax()]) if is_enough else None
+
+
+def _has_plants(found: _Found) -> bool:
+    """Whether there is more than the stray finds of woods, which may ask for the dearest scale."""
+    return crop.has_plain(found) or any(crop.is_crop(found[found.scale == each]) for each in np.unique(found.scale))
 
 
 def _each_once(found: _Found) -> _Found:
