@@ -10,7 +10,8 @@ from tobaccostream.training.scenery import SCENE_PX, Scenery, one
 
 # The shares of scenes that have each thing.
 WILD, FILM, LITTER, VERGE, AILING = 0.08, 0.25, 0.3, 0.2, 0.3
-CLOSED, TOUCHING = 0.3, 0.35
+CLOSED, TOUCHING, LOW_SUN = 0.3, 0.35, 0.3
+SHORT_SHADOW, LONG_SHADOW = 0.16, 0.5  # plant widths. A long one lies apart from its plant, in the same shape
 # Under these widths, not even a person could part such plants.
 LEAST_CLOSED_PX, LEAST_TOUCHING_PX = 23, 16
 YELLOWED = np.array([0.9, 1.15, 1.45])  # gains on a leaf's blue, green and red
@@ -47,7 +48,7 @@ class Nursery:
         rows = np.arange(rng.uniform(0, plant_px), field_edge, row_step)
         places = np.array([(x, y) for x in rows for y in np.arange(rng.uniform(-step, 0), SCENE_PX + step, step)])
         places += rng.normal(0, step * rng.uniform(0.03, 0.1), places.shape)
-        cast = rng.normal(0, plant_px * 0.16, 2)
+        cast = rng.normal(0, plant_px * (LONG_SHADOW if rng.random() < LOW_SUN else SHORT_SHADOW), 2)
 
         if rng.random() < FILM:
             scenery.film(canvas, rows, places, plant_px)
