@@ -6,7 +6,7 @@ import streamlit as st
 
 from tobaccostream.dashboard import links, run_page, start
 from tobaccostream.dashboard.text import plain
-from tobaccostream.errors import InputError
+from tobaccostream.pipeline.failures import explained
 
 STYLE, MENU = (Path(__file__).with_name(name) for name in ("style.css", "menu.html"))
 
@@ -48,7 +48,7 @@ def show() -> None:
     ]
     try:
         st.navigation(pages, position="top").run()
-    except InputError as error:
-        st.error(plain(str(error)))
-    except OSError as error:
-        st.error(plain(f"{error.filename or 'A file'} cannot be used: {error.strerror}."))
+    except Exception as error:
+        if not (message := explained(error)):
+            raise
+        st.error(plain(message))
