@@ -15,6 +15,10 @@ def _model(arguments: Namespace) -> int:
     from tobaccostream.networks import weights
 
     source = catalogue.locate(arguments.model)
+    if arguments.out and typed_path(arguments.out).resolve() == source.parent.resolve():
+        weights.write_graphs(source)
+        print(f"The graphs beside {source} were written again.")
+        return 0
     path = new_file(arguments.out or f"{source.stem}.onnx")
     weights.export(weights.load(source), path)
     print(path)
