@@ -43,7 +43,9 @@ class _Balancing:
         return self._runtime.device
 
     def __call__(self, tiles: np.ndarray, least: float) -> list[np.ndarray]:
-        return self._runtime(np.stack([balanced(tile) for tile in tiles]), least)
+        pairs = [(tile, balanced(tile)) for tile in tiles]
+        is_natural = all(before is after for before, after in pairs)
+        return self._runtime(tiles if is_natural else np.stack([after for _, after in pairs]), least)
 
 
 def check_device(wanted: str | None) -> str:

@@ -22,10 +22,12 @@ NESTED_SHARE = 0.8
 def detect(runtime: Runtime, image: np.ndarray, least: float) -> Detections:
     size = image.shape[1], image.shape[0]
     (width, columns), (height, rows) = map(_cuts, size)
-    padding = rows[-1][0] + height - size[1], columns[-1][0] + width - size[0]
-    padded = cv2.copyMakeBorder(image, 0, padding[0], 0, padding[1], cv2.BORDER_CONSTANT, value=PADDING)
     places = list(itertools.product(columns, rows))
-    tiles = np.stack([padded[y[0] : y[0] + height, x[0] : x[0] + width] for x, y in places])
+    tiles = np.empty((len(places), height, width, 3), np.uint8)
+    for tile, (x, y) in zip(tiles, places):
+        part = image[y[0] : y[0] + height, x[0] : x[0] + width]
+        below, beside = height - part.shape[0], width - part.shape[1]
+        cv2.copyMakeBorder(part, 0, below, 0, beside, cv2.BORDER_CONSTANT, tile, PADDING)
     parts = []
     for (x, y), found in zip(places, runtime(tiles, least)):
         found = found + np.array([x[0], y[0], 0, 0, 0])
