@@ -1,11 +1,15 @@
+from functools import cache, partial
+
 import cv2
 import numpy as np
 import pytest
 
+from tobaccostream.looks import walking
 from tobaccostream.looks.choosing import choose
-from tobaccostream.looks.following import Follower, keyed
+from tobaccostream.looks.keys import keyed
 from tobaccostream.records import Frame, Shot, Span
 from tobaccostream.simulation.drawing import noise
+from tobaccostream.support import limits
 
 WIDTH, HEIGHT, RATE, SECONDS = 480, 270, 30, 6
 GROUND = cv2.cvtColor(
@@ -13,33 +17,93 @@ GROUND = cv2.cvtColor(
 )
 
 
-def followed(corner_at):
-    """Return the corners of the looks on the ground, and the frames decoded besides the key frames."""
-    decoded = []
+class Flight:
+    """Notes the frames that are decoded. `corner_at` gives the picture's corner on the ground, or None for black."""
 
-    def frame(index):
-        left, top = np.rint(corner_at(index / RATE)).astype(int)
-        return Frame(Shot("", index, index / RATE, (WIDTH, HEIGHT)), lambda _: GROUND[top:, left:][:HEIGHT, :WIDTH])
+    def __init__(self, corner_at, seconds=SECONDS, span=RATE, is_ordinary=True):
+        self.corner_at, self.keys, self.walked = corner_at, [], []
+        starts = range(0, seconds * RATE, span)
+        walks = [partial(self._walk, start, span) for start in starts]
+        spans = (Span(cache(partial(self._key, n)), walk, walk, is_ordinary) for n, walk in zip(starts, walks))
+        self.probes = list(walking.through(keyed(spans)))
+        self.looks = list(choose(self.probes))
+        self.walked = [each for each in self.walked if each < starts[-1]]  # the last span has no key frame after it
 
-    def walk(start):
-        for index in range(start, start + RATE):
-            decoded.append(index)
-            yield frame(index)
+    @property
+    def corners(self):
+        assert all(look.step is not None for look in self.looks[1:])
+        return np.array([self.corner_at(look.time_s) for look in self.looks])
 
-    spans = (Span(frame(start), lambda start=start: walk(start)) for start in range(0, SECONDS * RATE, RATE))
-    looks = list(choose(Follower().through(keyed(spans))))
-    assert all(look.step is not None for look in looks[1:])
-    last_span = (SECONDS - 1) * RATE  # which has no key frame after it
-    return np.array([corner_at(look.time_s) for look in looks]), [each for each in decoded if each < last_span]
+    def _frame(self, index):
+        corner = self.corner_at(index / RATE)
+        left, top = np.rint(corner or (0, 0)).astype(int)
+        picture = GROUND[top:, left:][:HEIGHT, :WIDTH] * bool(corner)
+        return Frame(Shot("", index, index / RATE, (WIDTH, HEIGHT)), lambda _: picture)
+
+    def _key(self, index):
+        self.keys.append(index)
+        return self._frame(index)
+
+    def _walk(self, start, length):
+        for index in range(start, start + length):
+            self.walked.append(index)
+            yield self._frame(index)
+
+
+def straight(pictures_a_second):
+    return lambda time_s: (0, time_s * pictures_a_second * HEIGHT)
 
 
 @pytest.mark.parametrize(("pictures_a_second", "most_decoded"), [(0.4, 0), (0.6, 0.45), (0.9, 0.65), (1.4, 0.8)])
 def test_all_ground_is_seen_twice_from_as_few_frames_as_will_do(pictures_a_second, most_decoded):
-    corners, decoded = followed(lambda time_s: (0, time_s * pictures_a_second * HEIGHT))
-    assert (corners[2:, 1] - corners[:-2, 1]).max() < HEIGHT
-    assert len(decoded) <= most_decoded * (SECONDS - 1) * RATE
+    flight = Flight(straight(pictures_a_second))
+    assert (flight.corners[2:, 1] - flight.corners[:-2, 1]).max() < HEIGHT
+    assert len(flight.walked) <= most_decoded * (SECONDS - 1) * RATE
 
 
 def test_ground_that_a_swerve_lingers_on_between_key_frames_is_searched():
-    corners, _ = followed(lambda time_s: (400 - 150 * min(abs(time_s - 2.5), 1.6) ** 2, time_s * 60))
-    assert corners[:, 0].max() > 400 - 0.015 * WIDTH
+    flight = Flight(lambda time_s: (400 - 150 * min(abs(time_s - 2.5), 1.6) ** 2, time_s * 60))
+    assert flight.corners[:, 0].max() > 400 - 0.015 * WIDTH
+
+
+def test_a_slow_and_steady_flight_needs_only_every_other_key_frame(monkeypatch):
+    monkeypatch.setattr(limits, "WORKERS", 1)
+    flight = Flight(straight(0.12), 20)
+    assert len(flight.keys) <= 13 and not flight.walked
+    assert np.diff(flight.corners[:, 1]).max() <= 0.3 * HEIGHT
+    assert len(Flight(straight(0.12), 8, is_ordinary=False).keys) == 8
+
+
+def test_the_looks_are_the_same_on_any_number_of_cores(monkeypatch):
+    def looks(workers):
+        monkeypatch.setattr(limits, "WORKERS", workers)
+        flight = Flight(lambda time_s: (0, 30 * time_s + 170 * max(time_s - 7, 0)), 10)
+        return [look.frame.shot.index for look in flight.looks]
+
+    assert looks(1) == looks(8)
+
+
+@pytest.mark.parametrize(
+    "corner_at",
+    [
+        lambda time_s: (0, 30 * min(time_s, 4.2)),
+        lambda time_s: (0, 30 * time_s + 1500 * (time_s > 5.5)),
+        lambda time_s: (60 * max(time_s - 5, 0), 30 * min(time_s, 5)),
+        lambda time_s: None if 4.9 < time_s < 6.1 else (0, 30 * time_s),
+    ],
+    ids=["freeze", "cut", "corner", "black"],
+)
+def test_no_key_frame_is_left_out_where_a_slow_flight_changes(corner_at):
+    assert {3 * RATE, 5 * RATE} & {probe.frame.shot.index for probe in Flight(corner_at, 9).probes} == {5 * RATE}
+
+
+def test_where_key_frames_are_rare_nearly_each_probe_is_a_look():
+    flight = Flight(straight(0.7), span=3 * RATE)
+    assert len(flight.probes) <= 1.25 * len(flight.looks)
+    assert np.diff(flight.corners[:, 1]).max() <= 0.46 * HEIGHT
+
+
+@pytest.mark.parametrize("cut_s", [1.5, 1.65, 1.8])
+def test_the_ground_up_to_a_cut_is_searched(cut_s):
+    flight = Flight(lambda time_s: (0, 190 * time_s + 1200 * (time_s > cut_s)), 3, span=3 * RATE)
+    assert max(look.time_s for look in flight.looks if look.time_s <= cut_s) > cut_s - 0.11

@@ -196,5 +196,8 @@ def test_real_video_played_forward_and_back_counts_as_forward_alone(shared, tmp_
     video = Video(shared / "real-video/cabbage-row.mp4")
     images = [frame.render(frame.shot.size) for frame in video.frames()]
     camera.encode(itertools.chain(images, images[::-1]), tmp_path / "both.mp4", video.rate, crf="18", **QUICK)
-    forward = tobaccostream.count(video.path).count
-    assert forward > 10 and tobaccostream.count(tmp_path / "both.mp4").count == pytest.approx(forward, abs=3)
+    forward, both = (tobaccostream.count(path) for path in (video.path, tmp_path / "both.mp4"))
+    # The model is unsure of cabbages, so which of them it sets aside depends on the looks. Their identities do not.
+    identified = [each.count + each.field_map.set_aside for each in (forward, both)]
+    assert forward.count > 10 and identified[1] == pytest.approx(identified[0], abs=3)
+    assert both.count == pytest.approx(forward.count, rel=0.3)

@@ -169,3 +169,24 @@ def test_the_queue_is_bounded_and_closing_ends_the_thread():
     assert next(items) == 0
     items.close()
     assert len(made) <= 6 and "tobaccostream-test" not in {thread.name for thread in threading.enumerate()}
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("plain.mp4", {"bf": "0"}), ("b.mp4", {"bf": "3"}), ("b.avi", {"bf": "3"}), ("plain.avi", {"bf": "0"})],
+)
+def test_spans_can_be_walked_alone_in_any_order(tmp_path, name, options):
+    spans = list(numbered(tmp_path / name, g="25", sc_threshold="0", **options).spans())
+    in_order = [[(frame.shot.index, number(frame)) for frame in span.walk()] for span in spans]
+    alone = [[(frame.shot.index, number(frame)) for frame in span.walk_alone()] for span in spans[::-1]]
+    assert len(spans) == 4 and alone[::-1] == in_order
+
+
+def test_a_span_with_overwritten_bytes_is_not_ordinary(tmp_path):
+    with av.open(SAMPLE) as container:
+        packets = [(packet.pos, packet.is_keyframe) for packet in container.demux(video=0) if packet.size]
+    start = packets[[number for number, (_, is_key) in enumerate(packets) if is_key][2] + 3][0]
+    data = SAMPLE.read_bytes()
+    (tmp_path / "hit.mp4").write_bytes(data[:start] + bytes(50) + data[start + 50 :])
+    whole, hit = ([span.is_ordinary for span in Video(path).spans()] for path in (SAMPLE, tmp_path / "hit.mp4"))
+    assert whole[2] and hit == [*whole[:2], False, *whole[3:]]

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from tobaccostream.geometry import coverage
-from tobaccostream.looks.following import Probe
+from tobaccostream.looks.following import Probe, stride
 from tobaccostream.looks.settings import CHOOSE
 from tobaccostream.records import Detections, Look, Shot
 
@@ -27,15 +27,14 @@ def choose(probes: Iterable[Probe]) -> Iterator[Probe]:
             CHOOSE.glimpsed_ground if glimpsed else CHOOSE.own_ground
         )
 
-    def stride(step: np.ndarray, probe: Probe) -> float:
+    def is_too_far(step: np.ndarray, probe: Probe) -> bool:
         assert look is not None
-        size, earlier = probe.frame.shot.size, look.frame.shot.size
-        return max(coverage.unseen(size, [(np.linalg.inv(step), earlier)]), coverage.unseen(earlier, [(step, size)]))
+        return stride(look, step, probe) > CHOOSE.longest_stride
 
     for probe in probes:
         if held and held.step is not None:
             onward = None if probe.step is None else probe.step @ held.step
-            if has_own_ground(held, probe) or (onward is not None and stride(onward, probe) > CHOOSE.longest_stride):
+            if has_own_ground(held, probe) or (onward is not None and is_too_far(onward, probe)):
                 yield (look := held)
             else:
                 probe = replace(probe, step=onward)
@@ -45,7 +44,7 @@ def choose(probes: Iterable[Probe]) -> Iterator[Probe]:
             following = probe.still or (bool(len(probe.texture)) and (rested or probe.step is not None))
             if following:
                 yield (look := replace(probe, step=None))
-        elif stride(probe.step, probe) > CHOOSE.longest_stride:
+        elif is_too_far(probe.step, probe):
             yield (look := probe)
         else:
             held = probe

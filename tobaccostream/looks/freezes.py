@@ -4,10 +4,8 @@ import math
 from collections.abc import Iterable, Iterator
 
 import cv2
-import numpy as np
 
-from tobaccostream.geometry import coverage
-from tobaccostream.looks.following import Probe
+from tobaccostream.looks.following import Probe, pace
 from tobaccostream.records import Outage
 
 CAUSE = "The picture froze"
@@ -41,14 +39,6 @@ class Freezes:
             has_gps = math.isfinite(first.frame.shot.fix.lat)
             if _gps_moved(first, last) if has_gps else before and pace(before, first) > FLYING_PACE:
                 self.unended.append(Outage(first.frame.shot.source, first.time_s, last.time_s, CAUSE))
-
-
-def pace(before: Probe, probe: Probe) -> float:
-    """Return the share of new ground that came each second between two probes in a row."""
-    if probe.step is None or probe.time_s <= before.time_s:
-        return math.inf
-    new_ground = coverage.unseen(probe.frame.shot.size, [(np.linalg.inv(probe.step), before.frame.shot.size)])
-    return new_ground / (probe.time_s - before.time_s)
 
 
 def _lasted(first: Probe, last: Probe) -> bool:

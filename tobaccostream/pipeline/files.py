@@ -8,8 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from tobaccostream.errors import InputError
-from tobaccostream.looks.following import Follower, Probe, keyed
+from tobaccostream.looks import walking
+from tobaccostream.looks.following import Probe
 from tobaccostream.looks.freezes import Freezes
+from tobaccostream.looks.keys import keyed
 from tobaccostream.options import Options
 from tobaccostream.pipeline.rasters import Rasters
 from tobaccostream.records import Frame, Outage
@@ -115,8 +117,9 @@ class Files:
 
     def probes(self, cuda: bool) -> Iterator[Probe]:
         for video in self.videos:
-            with closing(threaded(keyed(video.spans(cuda and video.duration_s > CARD_DECODES_S)), 1, "keys")) as spans:
-                yield from self._freezes.thawed(self._counted_off(Follower().through(spans)))
+            spans = threaded(keyed(video.spans(cuda and video.duration_s > CARD_DECODES_S)), 1, "keys")
+            with closing(spans), closing(walking.through(spans)) as probes:
+                yield from self._freezes.thawed(self._counted_off(probes))
             if self._stop.is_set():
                 return
         if self.photos.photos:

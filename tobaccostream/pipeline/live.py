@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tobaccostream.errors import InputError
-from tobaccostream.looks.following import Follower, Probe
+from tobaccostream.looks.following import Closely, Follower, Probe
 from tobaccostream.looks.freezes import Freezes
 from tobaccostream.options import Options
 from tobaccostream.pipeline.skips import Skips
@@ -159,11 +159,12 @@ class Live:
         if self._duration:
             timer.start()
         self.receiver.start()
-        follower = Follower(LIVE_PAUSE_S)
+        follower = Follower()
         try:
             # Each unbroken run is followed to its very last frame.
             for _, run in groupby(self._playback.frames(), key=lambda _: len(self._playback.breaks)):
-                yield from map(self._skips, self._freezes.thawed(map(self._rests, follower.along(run))))
+                probes = follower.along(run, Closely(LIVE_PAUSE_S))
+                yield from map(self._skips, self._freezes.thawed(map(self._rests, probes)))
         finally:
             timer.cancel()
             self.close()

@@ -16,10 +16,11 @@ from tobaccostream.options import Options, PathLike
 from tobaccostream.pipeline.files import Files
 from tobaccostream.pipeline.footage import listed, open_footage
 from tobaccostream.pipeline.rasters import Rasters
-from tobaccostream.records import FieldMap, Frame, Run
+from tobaccostream.records import FieldMap, Frame, Run, Span
 from tobaccostream.sources import addresses
 from tobaccostream.sources.photos import Photos
 from tobaccostream.sources.video import Video
+from tobaccostream.support import limits, threads
 
 WHERE = "Say where it is with --footage."
 SAME_LEVELS, SAME_SHARPNESS = 4, 0.15  # by which two decoders may differ on one frame
@@ -87,7 +88,7 @@ def _of_video(video: Video, indices: Collection[int]) -> Iterator[Frame]:
     """Walk only the spans that may hold one of those frames."""
     if not indices:
         return
-    for span, following in pairwise(chain(video.spans(), [None])):
+    for span, following in pairwise(chain(threads.mapped(_with_key, video.spans(), limits.WORKERS), [None])):
         assert span is not None
         first = span.key.shot.index if span.key else -1
         end = following.key.shot.index if following and following.key else None
@@ -97,6 +98,11 @@ def _of_video(video: Video, indices: Collection[int]) -> Iterator[Frame]:
             yield span.key
         if end is None or any(first < index < end for index in indices):
             yield from span.walk()
+
+
+def _with_key(span: Span) -> Span:
+    span.decode_key()
+    return span
 
 
 def _is_same(frame: Frame, field_map: FieldMap, look: int) -> bool:

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from tobaccostream.looks.following import Probe
-from tobaccostream.looks.freezes import pace
+from tobaccostream.looks.following import Probe, pace
 from tobaccostream.records import Outage
 from tobaccostream.sources.feed.clock import Clock, Stall
 from tobaccostream.sources.feed.settings import SETTINGS

@@ -4,8 +4,7 @@ from collections import deque
 
 import numpy as np
 
-from tobaccostream.looks import freezes
-from tobaccostream.looks.following import Probe
+from tobaccostream.looks.following import Probe, pace
 
 RESTING_PACE = 0.05  # share of new ground a second: above a hover's sway, and a third of the slowest survey
 RESTING_PROBES = 3  # over half a second
@@ -21,7 +20,7 @@ class Rests:
 
     def __call__(self, probe: Probe) -> Probe:
         if self._previous:
-            self._last.append(freezes.pace(self._previous, probe))
+            self._last.append(pace(self._previous, probe))
             if len(self._first) < RESTING_PROBES:
                 self._first.append(self._last[-1])
         self._previous = probe

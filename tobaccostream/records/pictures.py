@@ -56,7 +56,14 @@ class Frame:
 
 @dataclass(frozen=True)
 class Span:
-    """A run of video that starts with `key`, if that frame decodes alone. `walk` decodes the run."""
+    """A run of video from one key frame to the next. Nothing is decoded until it is asked for."""
 
-    key: Frame | None
-    walk: Callable[[], Iterator[Frame]]
+    decode_key: Callable[[], Frame | None]  # once, from any thread
+    walk: Callable[[], Iterator[Frame]]  # on all cores; one span at a time, in order, as it may carry on from the last
+    walk_alone: Callable[[], Iterator[Frame]]  # from its key frame, on one core, in any thread
+    is_ordinary: bool = False  # its bytes show no sign of damage, or of a picture unlike that of the span before
+
+    @property
+    def key(self) -> Frame | None:
+        """The first frame, if it decodes alone."""
+        return self.decode_key()

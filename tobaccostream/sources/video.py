@@ -16,7 +16,6 @@ from tobaccostream.sources import telemetry
 from tobaccostream.sources.telemetry import Telemetry
 from tobaccostream.sources.video_decoding import Reader, Run, Timeline
 from tobaccostream.support import limits
-from tobaccostream.support.threads import mapped
 
 SUFFIXES = {".mp4", ".mov", ".m4v", ".mkv", ".webm", ".ts", ".mts", ".m2ts", ".avi", ".flv", ".3gp"}
 OTHER_SUFFIXES = {".wmv", ".mpg", ".mpeg", ".vob", ".mxf", ".ogv", ".h264", ".h265", ".hevc"}  # named, not skipped
@@ -105,10 +104,13 @@ class Video:
         with self._open() as container:
             stream = picture_stream(container, self.path)
             reader = Reader(self._timeline, stream, track, cuda=cuda)
-            runs = mapped(reader.with_key, map(reader.oriented, self._runs(container, stream)), limits.WORKERS)
+            runs, before = map(reader.oriented, self._runs(container, stream)), None
             for run, following in itertools.pairwise(itertools.chain(runs, [None])):
                 assert run is not None
-                yield Span(run.key, partial(reader.walk, run, following is None or following.key is not None))
+                is_ordinary = before is not None and reader.is_ordinary(run, before)
+                walk = partial(reader.walk, run, following)
+                yield Span(partial(reader.key, run), walk, partial(reader.walk_alone, run), is_ordinary)
+                before = run
 
     def frames(self) -> Iterator[Frame]:
         """Decode every frame."""
@@ -118,7 +120,7 @@ class Video:
             runs = map(reader.oriented, self._runs(container, stream))
             for run, following in itertools.pairwise(itertools.chain(runs, [None])):
                 assert run is not None
-                yield from reader.walk(run, following is None)
+                yield from reader.walk(run, following)
 
     def outages(self) -> list[Outage]:
         """Return the holes in the time of the pictures read so far, as a recording of a broken feed has."""

@@ -18,6 +18,7 @@ from tobaccostream.sources.telemetry import Telemetry
 from tobaccostream.support import limits
 
 FEED_CODECS = ("h264", "hevc")  # others do not flag a half-made picture, so with them only a key frame will do
+USUAL_SIZES = 1.5  # between two key frames of one flight; a blank, blurred or cut-in picture differs by more
 
 
 @dataclass
@@ -44,8 +45,11 @@ class Run:
     """The packets from one key frame to the next."""
 
     packets: list[av.Packet] = field(default_factory=list)
-    key: Frame | None = None
     size: int = 0
+    key: Frame | None = None
+    key_tried: bool = False
+    decoder: Any = None  # that has decoded the key frame and can go on from it, which spares decoding it again
+    lock: threading.Lock = field(default_factory=threading.Lock)
 
 
 class _CardFailed(Exception):
@@ -53,7 +57,7 @@ class _CardFailed(Exception):
 
 
 class Reader:
-    """The decoders of one pass: one a worker for lone key frames, and one that walks."""
+    """The decoders of one pass: one for each run's key frame, and one that walks from run to run."""
 
     def __init__(
         self, timeline: Timeline, stream: Any, track: Telemetry, every_frame: bool = False, cuda: bool = False
@@ -64,10 +68,10 @@ class Reader:
         self.source, source.thread_count, source.options = source, 1, {}
         self.orientation: tuple[int, bool] | None = None
         self.pixel_aspect = stream.sample_aspect_ratio  # the container's, or else the codec's
-        self.lone = threading.local()
         # AVI stamps packets in decoding order, so there pictures are stamped as they come out, and none may be skipped.
         self.restamp = stream.container.format.name == "avi"
         self.unshown: deque[int] = deque()
+        self.every_frame = every_frame
         self.skipped = "DEFAULT" if every_frame or self.restamp else "NONREF"
         self._start_walker(cuda)
         self.joining: Decoder | None = None  # walks a feed's recording, as the feed was walked, until a key frame
@@ -75,7 +79,7 @@ class Reader:
 
     def _start_walker(self, cuda: bool) -> None:
         self.walker, self.walking = self._decoder(cuda), False
-        self.walker.thread_type, self.walker.thread_count = "AUTO", limits.WORKERS + 1
+        self.walker.thread_type, self.walker.thread_count = "AUTO", limits.DECODING_THREADS
         self.walker.skip_frame = self.skipped
 
     def _decoder(self, cuda: bool = False) -> Any:
@@ -89,28 +93,56 @@ class Reader:
             decoder.pix_fmt = self.pixel_format
         return decoder
 
+    def is_ordinary(self, run: Run, before: Run) -> bool:
+        """Whether, without decoding, the run seems sound and its key frame like the one before."""
+        is_alike = 1 / USUAL_SIZES < run.packets[0].size / before.packets[0].size < USUAL_SIZES
+        return is_alike and all(map(self._is_framed, run.packets))
+
+    def _is_framed(self, packet: Any) -> bool:
+        """An H.264 or HEVC packet starts with its first unit's length, or else with a start code, which reads as 1."""
+        first_unit = int.from_bytes(memoryview(packet)[:4])
+        return self.codec in FEED_CODECS and not packet.is_corrupt and 0 < first_unit < packet.size
+
     def oriented(self, run: Run) -> Run:
         """Give the first key frame to the stream's own decoder, the only one that is told the rotation."""
-        return self._decode_key(run, self.source) if self.orientation is None else run
-
-    def with_key(self, run: Run) -> Run:
-        if not hasattr(self.lone, "decoder"):
-            self.lone.decoder = self._decoder()
-        return run if run.key else self._decode_key(run, self.lone.decoder)
-
-    def _decode_key(self, run: Run, decoder: Any) -> Run:
-        """Decode the run's first packet alone. Intra refresh marks key frames that give no picture this way."""
-        if run.packets[0].is_keyframe:
-            pictures = self._decode(decoder, run.packets[0]) + self._decode(decoder, None)
-            decoder.flush_buffers()
-            if pictures and pictures[0].pict_type == av.video.frame.PictureType.I:
-                self.orientation = self.orientation or orientation(pictures[0])
-                run.key = self._frame(pictures[0], decoder)
+        if self.orientation is None:
+            self._decode_key(run, self.source)
         return run
 
-    def walk(self, run: Run, drain: bool) -> Iterator[Frame]:
-        """Decode the run. Unless it is drained, the next run's walk carries on from this one."""
-        shown = -1
+    def key(self, run: Run) -> Frame | None:
+        with run.lock:
+            if not run.key_tried:
+                self._decode_key(run, self._decoder())
+        return run.key
+
+    def _decode_key(self, run: Run, decoder: Any) -> None:
+        """Decode the run's first packet alone. Intra refresh marks key frames that give no picture this way."""
+        run.key_tried = True
+        if not run.packets[0].is_keyframe:
+            return
+        pictures = self._decode(decoder, run.packets[0])
+        can_go_on = bool(pictures) and decoder is not self.source
+        if not can_go_on:  # a stream that reorders its frames holds each back until it is told that no more will come
+            pictures += self._decode(decoder, None)
+            decoder.flush_buffers()
+        if pictures and pictures[0].pict_type == av.video.frame.PictureType.I:
+            self.orientation = self.orientation or orientation(pictures[0])
+            run.key, run.decoder = self._frame(pictures[0], decoder), decoder if can_go_on else None
+
+    def walk_alone(self, run: Run) -> Iterator[Frame]:
+        """Decode a run between two key frames. One thread decodes no frame ahead, so it wastes none if left early."""
+        key, decoder, run.decoder = self.key(run), run.decoder, None
+        packets = run.packets
+        if key and decoder:
+            yield key
+            packets = packets[1:]
+        decoder = decoder or self._decoder()
+        decoder.skip_frame = self.skipped
+        yield from self._frames(decoder, [*packets, None], deque())
+
+    def walk(self, run: Run, following: Run | None) -> Iterator[Frame]:
+        """Decode the run. If the following one has no key frame, its walk carries on from this one."""
+        shown, drain = -1, following is None or (not self.every_frame and self.key(following) is not None)
         try:
             for frame in self._walk(run, drain):
                 shown = frame.shot.index
@@ -128,13 +160,19 @@ class Reader:
             self.joining = None
         elif run.packets[0].pts == self.timeline.joined_at and self.codec in FEED_CODECS:
             self.joining, self.joined = Decoder(self.codec, self.extradata or b""), False
-        for packet in [*run.packets, *[None] * drain]:
-            if packet is not None and self.restamp:
-                self.unshown.append(packet.pts or 0)
-            for picture in self._join(self.joining, packet) if self.joining else self._decode(self.walker, packet):
-                picture.pts = self.unshown.popleft() if self.unshown else picture.pts
-                yield self._frame(picture, self.walker)
+        yield from self._frames(self.walker, [*run.packets, *[None] * drain], self.unshown, self.joining)
         self.walking = not drain
+
+    def _frames(
+        self, decoder: Any, packets: list[Any], unshown: deque[int], joining: Decoder | None = None
+    ) -> Iterator[Frame]:
+        """`unshown` holds the stamps of the packets that the decoder has taken and given no picture for."""
+        for packet in packets:
+            if packet is not None and self.restamp:
+                unshown.append(packet.pts or 0)
+            for picture in self._join(joining, packet) if joining else self._decode(decoder, packet):
+                picture.pts = unshown.popleft() if unshown else picture.pts
+                yield self._frame(picture, decoder)
 
     def _decode(self, decoder: Any, packet: Any) -> list[av.VideoFrame]:
         try:

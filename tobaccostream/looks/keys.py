@@ -1,0 +1,70 @@
+"""Probe a video's key frames, on several cores. Of a slow and steady flight, every other one is enough."""
+
+import math
+from collections.abc import Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from tobaccostream.geometry import coverage
+from tobaccostream.looks import leaping
+from tobaccostream.looks.following import Probe, pace, stride
+from tobaccostream.looks.settings import CHOOSE, FOLLOW
+from tobaccostream.records import Span
+from tobaccostream.support import limits
+
+Keyed = tuple[Span, Probe | None]  # a span with its key frame, whose step is from the key frame before
+
+
+@dataclass
+class _Ahead:
+    span: Span
+    is_spare: bool  # it may be left out
+    probe: Future[Probe | None] | None = None
+
+    def started(self, pool: ThreadPoolExecutor) -> Future[Probe | None]:
+        self.probe = self.probe or pool.submit(lambda: Probe.of(key) if (key := self.span.key) else None)
+        return self.probe
+
+
+def keyed(spans: Iterable[Span]) -> Generator[Keyed, None, None]:
+    """Yield the spans with their probes. The pictures alone decide which are left out, whatever was decoded ahead."""
+    coming = (_Ahead(span, number % 2 == 1 and span.is_ordinary) for number, span in enumerate(spans))
+    ahead: list[_Ahead] = []
+    before: Probe | None = None
+    last: Keyed | None = None  # held back, since a span that is left out becomes part of it
+    travel = math.inf  # over two spans, at the last one's pace
+    with ThreadPoolExecutor(limits.WORKERS, "tobaccostream-worker") as pool:
+        while ahead := ahead + list(islice(coming, 2 * limits.WORKERS + 1 - len(ahead))):
+            is_slow = travel <= CHOOSE.longest_stride
+            for each in islice((each for each in ahead if not (is_slow and each.is_spare)), limits.WORKERS + 1):
+                each.started(pool)
+            current, start, probe, spans_passed = ahead.pop(0), last and last[1], None, 1
+            if is_slow and current.is_spare and ahead and last and before and start:
+                probe = _steady_leap(before, start, ahead[0].started(pool).result())
+                if probe:
+                    # Should frames be needed after all, the walk starts from the key frame that was left out.
+                    last = replace(last[0], walk=current.span.walk, walk_alone=current.span.walk_alone), start
+                    current, spans_passed = ahead.pop(0), 2
+            if not probe and (probe := current.started(pool).result()):
+                probe = probe.after(start)
+            if last:
+                yield last
+            travel = (
+                pace(start, probe) * (probe.time_s - start.time_s) * 2 / spans_passed if start and probe else math.inf
+            )
+            before, last = start, (current.span, probe)
+    if last:
+        yield last
+
+
+def _steady_leap(before: Probe, start: Probe, end: Probe | None) -> Probe | None:
+    """Return `end` with its step from `start`, if the camera kept its course and pace all the way."""
+    end = end and leaping.leap(before, start, end, None, 1 - CHOOSE.longest_stride)
+    if not end or start.step is None or end.step is None:
+        return None
+    known = {before.time_s: start.step, start.time_s: np.eye(3)}
+    expected = coverage.views_between(known, np.array([end.time_s]), start.frame.shot.size)[0]
+    return end if stride(end, end.step @ expected, end) <= FOLLOW.steady_travel else None
