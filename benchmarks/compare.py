@@ -6,22 +6,17 @@ The default seeds were never tuned on; --seed gives others.
 """
 
 import argparse
-import resource
-import subprocess
 import sys
 import tempfile
-import time
-from dataclasses import replace
 from pathlib import Path
 
+import building
+import inputs
 import numpy as np
+from speed import timed
 
 import tobaccostream
-from tobaccostream.outputs import folder, gallery
-from tobaccostream.outputs.album import Album
-from tobaccostream.simulation import field, season_footage, seasons
-from tobaccostream.simulation.flight import Flight, legs
-from tobaccostream.simulation.scripted import Script
+from tobaccostream.simulation import season_footage, seasons
 from tobaccostream.simulation.season_footage import ORTHOMOSAIC, PHOTOS, VIDEO
 
 KINDS = [(VIDEO, VIDEO), (VIDEO, PHOTOS), (ORTHOMOSAIC, VIDEO), (VIDEO, ORTHOMOSAIC), (VIDEO, VIDEO), (PHOTOS, VIDEO)]
@@ -98,35 +93,14 @@ def rendered(seed):
     summed_up("rendered", results, len(KINDS))
 
 
-def large_pair(seed):
-    rng = np.random.default_rng(seed)
-    season = seasons.grown(field.plant((213, 213), seed, bend_m=1, diameter_m=0.25), rng, 0.1, in_patches=0.3)
-    first = Flight(legs((4, 2), 30, 7.07, 209, 12), 5, (1920, 1080), rate=3, slope_deg=0.5, bumps_m=0.3)
-    second = replace(first, route=legs((2, 208), 25, 8.45, 209, 14, heading_deg=90), gps_shift_m=(3, 0), seed=1)
-    scripts = (Script(2, missed=0.03, false_boxes=3, telemetry=True, source=name) for name in ("earlier", "later"))
-    return seasons.Pair(season, (first, second), tuple(scripts), "large")
-
-
-def stored(survey, path):
-    """Write a scripted count with pictures of noise, which cost as much as real ones."""
-    album, picture = Album(), np.random.default_rng(0).integers(90, 150, (180, 320, 1), np.uint8).repeat(3, 2)
-    for _ in survey.field_map.shots:
-        album.add(picture, picture)
-    path.mkdir()
-    folder.write(replace(survey, gallery=gallery.make(survey, album)), path)
-    return path
-
-
-def large(seed):
-    flown = large_pair(seed)
+def large(_):
+    """It has one seed, as its results take over a minute to build."""
+    flown, results = building.scripted_days(), [inputs.built(f"{day}-70000") for day in ("earlier", "later")]
     with tempfile.TemporaryDirectory() as scratch:
-        results = [stored(flown.surveyed(day), Path(scratch) / f"day-{day}") for day in (0, 1)]
-        start = time.perf_counter()
-        subprocess.run([sys.executable, "-m", "tobaccostream", "compare", *results], check=True, capture_output=True)
-        seconds, used = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
-        comparison = tobaccostream.compare(*results)
+        seconds, megabytes, _ = timed(sys.executable, "-m", "tobaccostream", "compare", *results, "--out", scratch)
+    comparison = tobaccostream.compare(*results)
     told(f"{comparison.earlier.count:,} plants", comparison, seasons.scored_pair(comparison, flown))
-    print(f"large: {seconds:.1f} s for the command, with {used.ru_utime + used.ru_stime:.1f} s of CPU")
+    print(f"large: {seconds:.1f} s and {megabytes:.0f} MB for the command")
 
 
 if __name__ == "__main__":

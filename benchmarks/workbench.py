@@ -6,26 +6,21 @@ The result is made by `large_field.py`, in FOLDER if that is given and holds non
 """
 
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+import browsing
 import numpy as np
 import psutil
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
 
 from tobaccostream.dashboard import links
 from tobaccostream.outputs import archive, folder
 from tobaccostream.pipeline import editing
 
-OFFLINE = [
-    "--disable-background-networking",
-    "--disable-gpu",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
 ROUNDS = 5
 # From a click until the frame after the headline has changed, which is when the map has too.
 TIME_A_CLICK = """(button) => new Promise((done) => {
@@ -44,7 +39,7 @@ WATCH_FRAMES = """() => {
 def shown(page: Page, address: str, server: psutil.Process) -> str:
     start, cpu = time.perf_counter(), sum(server.cpu_times()[:2])
     page.goto(address)
-    page.locator(".canvas[aria-busy=false]").wait_for()
+    page.locator(browsing.MAP_SHOWN).wait_for()
     ready, cpu = time.perf_counter() - start, sum(server.cpu_times()[:2]) - cpu
     return f"{ready:.2f} s (the server's CPU: {cpu:.2f} s)"
 
@@ -81,11 +76,8 @@ def dragged(page: Page) -> str:
     return f"median {middle:.0f} ms, 95% within {slow:.0f} ms, slowest {slowest:.0f} ms"
 
 
-def measure(run: Path, port: int, server: psutil.Process) -> None:
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
-        page, home = browser.new_page(viewport={"width": 1280, "height": 800}), f"http://127.0.0.1:{port}/"
-        page.set_default_timeout(120_000)
+def measure(run: Path, home: str, server: psutil.Process) -> None:
+    with browsing.tab() as page:
         page.goto(home)
         page.get_by_text("Sample flight").first.wait_for()
         print("the map, first time:", shown(page, home + links.address(run), server))
@@ -106,14 +98,5 @@ with tempfile.TemporaryDirectory() as scratch:
     if not (kept / archive.NAME).exists():
         subprocess.run([sys.executable, Path(__file__).with_name("large_field.py"), kept], check=True)
     copy = Path(shutil.copytree(kept, Path(scratch) / "large"))
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        free = spare.getsockname()[1]
-    command = [sys.executable, "-m", "tobaccostream", "dashboard", "--port", str(free), "--no-browser"]
-    dashboard = psutil.Popen(command, cwd=scratch, stdout=subprocess.DEVNULL)
-    try:
-        while dashboard.poll() is None and not any(each.status == "LISTEN" for each in dashboard.net_connections()):
-            time.sleep(0.1)
-        measure(copy, free, dashboard)
-    finally:
-        dashboard.terminate()
-        dashboard.wait()
+    with browsing.dashboard(Path(scratch)) as (address, dashboard):
+        measure(copy, address, dashboard)
