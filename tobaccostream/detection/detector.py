@@ -9,13 +9,12 @@ from tobaccostream.detection.patches import Patches
 from tobaccostream.detection.runtimes import Runtime
 from tobaccostream.geometry import boxes, neighbours
 from tobaccostream.records import Detections, Frame, Look, Size
-from tobaccostream.sources.photos import still
 
 VIDEO_PLANT_PX = 20  # smaller is quicker, by the square, and finds fewer of the smallest plants
 PHOTO_PLANT_PX = 28  # a photo may be a plant's only look
 LEAST_CONFIDENCE = 0.2  # weaker boxes are not even evidence
 ENOUGH = 12  # sure plants that settle the scale
-SETTLED_PX = 14  # if they are this wide
+SETTLED_PX = 9  # if they are this wide at the last scale tried,
 SETTLED_CONFIDENCE = 0.65  # and this sure
 REFINEMENTS = 3
 PATIENCE = 6  # looks without a plant, after which a crop's scale is given up: more than a turn on a headland
@@ -25,7 +24,7 @@ LARGEST_SCALE = 2
 LARGEST_PIXELS = 60_000_000
 # A network notices plants from 8 px to 80 px wide, though it counts them well only near the middle of that.
 WATCH_SCALE = 0.5  # so this shows every crop that is large enough to count, which is from 16 px,
-WATCH_STEP = 4  # and scales this far apart leave no size out
+WATCH_OCTAVES = 2  # and scales this many octaves apart leave no size out
 WATCH_WHOLE_PIXELS = 500_000  # a smaller picture is watched at its full size
 LARGE_PLANTS = 0.5  # of that scale: plants that suit less fill the picture, so a crop of them may be only a few
 PROBED_SHARE = 1 / 16  # of a picture, searched at its full size for a crop that is smaller still
@@ -119,16 +118,14 @@ class Detector:
 
     def _watch(self, frame: Frame, usual: Look) -> list[Look]:
         """Search for a crop of any other size, at about the cost of one ordinary look."""
-        size, looks = frame.shot.size, [usual]
-        scales = _octaves(size)[_octaves(size) <= _watch_scale(size)][::-1]
-        for scale in scales[:: int(np.log2(WATCH_STEP))]:
-            if not scale <= usual.scale < 2 * scale:
-                looks.append(self._pass(frame, scale, next((each for each in looks if each.scale > scale), None)))
-        if usual.scale < 1 and _watch_scale(size) < 1 and not any(crop.is_crop(each.found) for each in looks):
+        size, octaves = frame.shot.size, _octaves(frame.shot.size)
+        scales = octaves[octaves <= _watch_scale(size)][::-WATCH_OCTAVES]
+        looks = [self._pass(frame, scale) for scale in scales if not scale <= usual.scale < 2 * scale]
+        if max(usual.scale, _watch_scale(size)) < 1 and not any(crop.is_crop(each.found) for each in looks):
             patches = self._patches.of(frame.render(size), PROBED_SHARE)
             if any(crop.is_crop(tiles.detect(self.runtime, patch, self.least)) for patch in patches):
                 looks.append(self._pass(frame, 1))
-        return looks[1:]
+        return looks
 
     def _suited(self, seen: Look, frame: Frame, plant_px: float) -> float:
         """Return the scale at which the smaller plants, and the steps between touching ones, are `plant_px` wide."""
@@ -140,10 +137,9 @@ class Detector:
         scale = min(scale, LARGEST_SCALE, np.sqrt(LARGEST_PIXELS / np.prod(size)))
         return float(2 ** (np.round(np.log2(scale) * 6) / 6))  # few distinct sizes: each new one costs a compilation
 
-    def _pass(self, frame: Frame, scale: float, finer: Look | None = None) -> Look:
-        """Search the whole frame. The picture of a `finer` look is quicker to shrink than the frame."""
+    def _pass(self, frame: Frame, scale: float) -> Look:
         size = geometry.scaled_size(frame.shot.size, scale)
-        image = (frame if finer is None or finer.image is None else still(finer.image)).render(size)
+        image = frame.render(size)
         found = (slant.detect if self._slanted else tiles.detect)(self.runtime, image, self.least)
         back = np.tile(np.divide(frame.shot.size, size), 2)
         return Look(
