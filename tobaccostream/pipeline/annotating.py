@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -34,8 +35,11 @@ class Annotator:
             self._by_source.setdefault(look.shot.source, []).append(number)
 
     def plants(self, frame: Frame) -> Labels:
+        near = self._near(frame.shot)
+        if len(near) == 1 and self._looks[near[0]].shot.index == frame.shot.index:  # as every photo is
+            return self._labels[near[0]]
         own = replay.as_look(frame)
-        return replay.carried([(replay.motion(self._looks[n], own), self._labels[n]) for n in self._near(frame.shot)])
+        return replay.carried([(replay.motion(self._looks[n], own), self._labels[n]) for n in near])
 
     def along(self, frames: Iterable[Frame], every: int) -> Iterator[tuple[Frame, Labels]]:
         """Yield one video's frames with their plants. Boxes glide between the frames that are registered."""
@@ -71,12 +75,15 @@ def annotate(footage: Files, survey: Survey, folder: Path) -> Generator[None, No
         with closing(threaded(labelled, 4, "decoder")) as decoded:
             frames = mapped(lambda pair: overlay.as_video(annotator.picture(*pair, size)), decoded, limits.WORKERS)
             yield from overlay.write_video(frames, folder / "annotated.mp4", footage.videos[0].rate, size)
-    for frame in footage.photos.frames() if footage.photos.photos else ():
-        path = folder / "annotated" / Path(frame.shot.source).with_suffix(".jpg")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        size = overlay.fitted(frame.shot.size, PHOTO_PX)
-        path.write_bytes(jpeg(annotator.picture(frame, annotator.plants(frame), size)))
-        yield
+    if footage.photos.photos:
+        yield from mapped(partial(_write_photo, annotator, folder), footage.photos.frames(), limits.WORKERS)
+
+
+def _write_photo(annotator: Annotator, folder: Path, frame: Frame) -> None:
+    path = folder / "annotated" / Path(frame.shot.source).with_suffix(".jpg")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    size = overlay.fitted(frame.shot.size, PHOTO_PX)
+    path.write_bytes(jpeg(annotator.picture(frame, annotator.plants(frame), size)))
 
 
 def _glided(before: Labels, after: Labels, share: float) -> Labels | None:
