@@ -134,7 +134,7 @@ def parser_for(command: str) -> argparse.ArgumentParser:
         add("folder")
         add("--out", metavar="DIR", help="where to write, and to resume from (default: FOLDER's name with -counts)")
         add("--boundary", metavar="FILE", help="also write one table of these plots over all the flights")
-        add("--workers", metavar="N", type=int, help="surveys counted at once (default: one for each four cores)")
+        add("--workers", metavar="N", type=int, help="surveys counted at once (default: by the cores and memory)")
         add("--scheduler", metavar="ADDRESS", help="run on a Dask cluster whose workers see the same folders")
         _model_arguments(parser)
     elif command == "remap":

@@ -10,6 +10,7 @@ from dataclasses import replace
 from datetime import timedelta
 from itertools import pairwise
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -23,7 +24,7 @@ from tests.conftest import COMMAND, SAMPLE, free_port, listening, wait_for
 from tobaccostream.agronomy.boundary import Plot
 from tobaccostream.cli import main
 from tobaccostream.options import Options
-from tobaccostream.pipeline import batch, batch_plan
+from tobaccostream.pipeline import batch, batch_plan, batch_run
 from tobaccostream.simulation import camera, sample
 from tobaccostream.simulation.flight import HOME, METRES_PER_DEGREE
 from tobaccostream.sources import grouping
@@ -232,3 +233,10 @@ def test_fifty_plots_in_a_utm_geopackage_over_ten_flights_give_fifty_right_rows(
     assert [row["result_folder"].partition("_")[0] for row in rows] == [f"grower {n // 5}" for n in range(50)]
     assert (never_flown["count"], never_flown["reliable"]) == ("", "False") and "No flight" in str(never_flown)
     assert "Plots in more than one survey: 5" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("cores", "free_gb", "workers"), [(2, 8, 2), (16, 32, 4), (32, 5, 3), (8, 0.5, 1)])
+def test_no_more_surveys_run_at_once_than_memory_holds(monkeypatch, cores, free_gb, workers):
+    monkeypatch.setattr(batch_run.os, "cpu_count", lambda: cores)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=free_gb * 1e9))
+    assert batch_run.usual_workers() == workers

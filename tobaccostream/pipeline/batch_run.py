@@ -6,6 +6,8 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
+
 from tobaccostream.agronomy import boundary
 from tobaccostream.options import Options
 from tobaccostream.pipeline import batch, batch_plan, batch_tables
@@ -14,6 +16,8 @@ from tobaccostream.sources import grouping
 from tobaccostream.support.storage import held
 
 CORES_PER_SURVEY = 4
+LEAST_AT_ONCE = 2  # a count starts and ends on one core, so a second one has room even on two
+BYTES_PER_SURVEY = 1_500_000_000  # above the peak of a count of 4K video or of a large orthomosaic
 
 
 class Batch:
@@ -45,9 +49,15 @@ class Batch:
             return write_tables()
 
 
+def usual_workers() -> int:
+    """Return how many surveys the cores can use, and the free memory can hold."""
+    by_cores = max((os.cpu_count() or 1) // CORES_PER_SURVEY, LEAST_AT_ONCE)
+    return int(max(min(by_cores, psutil.virtual_memory().available // BYTES_PER_SURVEY), 1))
+
+
 @contextmanager
 def local_workers(workers: int | None = None) -> Iterator[Executor]:
-    pool = ThreadPoolExecutor(workers or max((os.cpu_count() or 1) // CORES_PER_SURVEY, 1))
+    pool = ThreadPoolExecutor(workers or usual_workers())
     try:
         yield pool
     finally:
