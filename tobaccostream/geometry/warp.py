@@ -31,18 +31,20 @@ class Warp:
     def __call__(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return where the points land, and the standard error of each."""
         basis = _basis(points, self.size)
-        error = np.sqrt(np.maximum(((basis @ self.covariance) * basis).sum(1), 0))
+        error = np.sqrt(np.maximum(((self.covariance @ basis.T) * basis.T).sum(0), 0))
         return geometry.project(self.plane, points) + basis @ self.weights, error
 
 
 def _basis(points: np.ndarray, size: Size) -> np.ndarray:
     """Return, for each point, a bump about each knot, then a tilt and a shift."""
     pitch = max(size) / (KNOTS - 1)
+    # Worked out with the points along the last axis, where NumPy's loops are long.
     across, down = (
-        np.exp(-0.5 * ((points[:, axis, None] - _knots(side, pitch)) / pitch) ** 2) for axis, side in enumerate(size)
+        np.exp(-0.5 * ((points[:, axis] - _knots(side, pitch)[:, None]) / pitch) ** 2) for axis, side in enumerate(size)
     )
-    bumps = (BUMP * across[:, :, None] * down[:, None]).reshape(len(points), across.shape[1] * down.shape[1])
-    return np.hstack([bumps, points / max(size) - 0.5, np.ones((len(points), 1))]) * (BEND * max(size))
+    bend = BEND * max(size)
+    bumps = (BUMP * bend * across[:, None] * down).reshape(len(across) * len(down), len(points))
+    return np.vstack([bumps, BEND * points.T - bend / 2, np.full(len(points), bend)]).T
 
 
 @cache

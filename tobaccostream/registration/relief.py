@@ -88,21 +88,25 @@ def _alike(growth: np.ndarray) -> np.ndarray:
     for change, bounds in ((growth.mean(2), REFINE.size_noise), (growth[..., 0] - growth[..., 1], REFINE.shape_noise)):
         change = change - np.median(change[0])  # the detector draws all boxes a little larger in some looks
         misfit += (change / np.clip(REFINE.tolerance * np.median(abs(change[0])), *bounds)) ** 2
-    return (ODD_SIZE + (1 - ODD_SIZE) * np.exp(-0.5 * misfit)).astype(FLOAT)
+    return (ODD_SIZE + (1 - ODD_SIZE) * np.exp(-0.5 * misfit)).astype(FLOAT, order="C")
 
 
 def _support(
     alike: np.ndarray, shift: np.ndarray, beside: np.ndarray, noise: np.ndarray, gate: np.ndarray
 ) -> np.ndarray:
     """Return how well each plant's surroundings agree with each of its rivals, from 0 to 1."""
-    x, y = shift[..., 0].astype(FLOAT), shift[..., 1].astype(FLOAT)
+
+    def of_neighbours(values: np.ndarray) -> np.ndarray:
+        return values.take(beside, axis=1)[:, None]  # indexing would lay it out in an order that is slow to reduce
+
+    x, y = (np.ascontiguousarray(shift[..., axis], FLOAT) for axis in (0, 1))
     # [the neighbour's rival, the plant's rival, neighbour, plant]
-    differs = (x[:, None, beside] - x[None, :, None]) ** 2 + (y[:, None, beside] - y[None, :, None]) ** 2
-    closeness = np.exp(np.maximum(differs * (-0.5 / noise**2).astype(FLOAT), -20))
+    differs = (of_neighbours(x) - x[:, None]) ** 2 + (of_neighbours(y) - y[:, None]) ** 2
+    closeness = np.exp(np.maximum(differs * np.ascontiguousarray(-0.5 / noise**2, FLOAT), -20))
     moves_alike = differs < (gate**2).astype(FLOAT)
     # A neighbour with no such rival may just have been missed, so a few of those are not held against it.
     voices = np.maximum(1 + moves_alike.any(0).sum(1), REFINE.quorum * (1 + len(beside))).astype(FLOAT)
-    support = (alike + (alike[:, None, beside] * closeness).max(0).sum(1)) / voices
+    support = (alike + (of_neighbours(alike) * closeness).max(0).sum(1)) / voices
     for _ in range(SPREADS):
-        support = (support + (support[:, None, beside] * moves_alike).max(0).sum(1)) / voices
+        support = (support + (of_neighbours(support) * moves_alike).max(0).sum(1)) / voices
     return support
