@@ -37,7 +37,7 @@ def choose(probes: Iterable[Probe]) -> Iterator[Probe]:
             if has_own_ground(held, probe) or (onward is not None and is_too_far(onward, probe)):
                 yield (look := held)
             else:
-                probe = replace(probe, step=onward)
+                probe = replace(probe, step=onward, ties=None)
         held = None
         if probe.step is None or not following:
             rested = look is None or not 0 <= probe.time_s - look.time_s < CHOOSE.lost_pause_s

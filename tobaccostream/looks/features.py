@@ -105,7 +105,14 @@ def _plausible(motion: np.ndarray, points: np.ndarray, tolerance: float) -> bool
     return bool(steady and spots >= MATCH.least_spots and thickness > 1.5 * tolerance)
 
 
+def tied(first: Texture, second: Texture, size: Size) -> tuple[np.ndarray, np.ndarray] | None:
+    """Return the motion between two pictures of the same ground, and its matches as [match, picture, x or y]."""
+    source, target = matches(first, second)
+    found = consensus(source, target, size, min(len(first), len(second)))
+    return (found[0], np.stack([source, target], 1)[found[1]]) if found else None
+
+
 def motion_between(first: Texture, second: Texture, size: Size) -> np.ndarray | None:
     """Return the transform from the first picture's pixels to the second's, if they show the same ground."""
-    found = consensus(*matches(first, second), size, min(len(first), len(second)))
+    found = tied(first, second, size)
     return found[0] if found else None

@@ -21,6 +21,7 @@ class Probe:
     texture: Texture
     step: np.ndarray | None = None
     still: bool = False  # a photo, which is always a look
+    ties: np.ndarray | None = None  # the keypoints that gave the step, unless it is the sum of several
 
     @classmethod
     def of(cls, frame: Frame, still: bool = False) -> "Probe":
@@ -32,8 +33,9 @@ class Probe:
         return self.frame.shot.time_s
 
     def after(self, previous: "Probe | None") -> "Probe":
-        size = self.frame.shot.size
-        return replace(self, step=features.motion_between(previous.texture, self.texture, size) if previous else None)
+        found = features.tied(previous.texture, self.texture, self.frame.shot.size) if previous else None
+        step, ties = found or (None, None)
+        return replace(self, step=step, ties=ties)
 
 
 Pause = Callable[[Probe, Probe], float]  # the seconds to wait after two probes in a row

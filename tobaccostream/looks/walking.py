@@ -29,11 +29,12 @@ class _Leg:
 
 def through(spans: Iterable[Keyed]) -> Generator[Probe, None, None]:
     """Yield probes, each with its step from the one before. Short legs are walked side by side."""
-    follower = Follower()
-    with closing(threads.mapped(_begun, _legs(spans), limits.WORKERS)) as legs:
+    follower, coming = Follower(), iter(spans)
+    first = next(coming, None)
+    if first and first[1]:  # at once, so that the search for its scale runs beside the decoding of the next
+        yield follower.accept(first[1])
+    with closing(threads.mapped(_begun, _legs(first, coming), limits.WORKERS)) as legs:
         for leg, probes in legs:
-            if leg.start and not follower.last:
-                yield follower.accept(leg.start)
             if probes is None:
                 pause = Closely() if _is_short(leg.before, leg.start) and leg.is_last else sparingly
                 yield from _walked(leg, follower, leg.span.walk(), pause)
@@ -41,9 +42,8 @@ def through(spans: Iterable[Keyed]) -> Generator[Probe, None, None]:
                 yield from map(follower.accept, probes)
 
 
-def _legs(spans: Iterable[Keyed]) -> Iterator[_Leg]:
-    ahead = iter(spans)
-    window = [None, next(ahead, None), next(ahead, None)]
+def _legs(first: Keyed | None, ahead: Iterator[Keyed]) -> Iterator[_Leg]:
+    window = [None, first, next(ahead, None)]
     while current := window[1]:
         window.append(next(ahead, None))
         before, start, end, after = (each and each[1] for each in window)

@@ -53,7 +53,7 @@ class Mapper:
         linked = self.atlas.linked[number]
 
         # Tie it to the look before, or else to those where the camera should now be.
-        if number and not self._link(number - 1, number, Hints(look.step, followed=True)):
+        if number and not self._link(number - 1, number, Hints(look.step, followed=True, ties=look.ties)):
             self._link_any(revisits.after_a_loss(self.atlas, number, self.camera.predict(look.shot.time_s)), number)
 
         # While the flight is in pieces, try a few looks of the others.

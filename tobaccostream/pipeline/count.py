@@ -162,7 +162,7 @@ class Counting:
             self._album.add(probe.glance, look.image)
             light = quality.measure(look.image)
         shot = replace(look.shot, window=window(probe.glance))
-        return replace(look, shot=shot, texture=probe.texture, step=probe.step, quality=light)
+        return replace(look, shot=shot, texture=probe.texture, step=probe.step, ties=probe.ties, quality=light)
 
     def _map(self, update: Update, advisor: Advisor, look: Look) -> Update:
         if isinstance(self.mapper, Stitcher):

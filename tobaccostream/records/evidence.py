@@ -47,9 +47,10 @@ class Look:
     quality: Quality = Quality()
     frame: Frame | None = None  # only while the look is new
     image: np.ndarray | None = None  # likewise: the picture as the network saw it
+    ties: np.ndarray | None = None  # likewise: the keypoints that gave `step`, if one match did, laid out as a link's
 
     def without_pictures(self) -> "Look":
-        return replace(self, frame=None, image=None)
+        return replace(self, frame=None, image=None, ties=None)
 
 
 @dataclass(frozen=True)

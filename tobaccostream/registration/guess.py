@@ -33,6 +33,7 @@ class Hints:
 
     expected: np.ndarray | None = None  # the transform, roughly
     followed: bool = False  # the camera was followed between the two, so `expected` is good enough to start from
+    ties: np.ndarray | None = None  # the keypoints that it was followed by, which need not be matched again
     known: Matches | None = None  # plants that other looks have identified
     fine: tuple[Texture, Texture] | None = None  # costlier keypoints, once the cheap ones have failed
     rise: float = 0  # of the plants' tops over the soil, as last measured
@@ -50,16 +51,15 @@ class Start:
 def starts(first: Landmarks, second: Landmarks, hints: Hints) -> Iterator[Start]:
     """Yield starts, the cheapest and surest first."""
 
-    def on_tops(method: Method, soil: np.ndarray, source: np.ndarray, target: np.ndarray) -> Start:
+    def on_tops(method: Method, soil: np.ndarray, ties: np.ndarray) -> Start:
+        source, target = ties[:, 0], ties[:, 1]
         tops, rise = parallax.lifted(first, second, soil, source, hints.rise)
         lift = geometry.project(tops, source) - geometry.project(soil, source)
         return Start(method, tops, source, target + lift, rise)
 
     def from_texture(method: Method, ours: Texture, theirs: Texture) -> Iterator[Start]:
-        source, target = features.matches(ours, theirs)
-        if found := features.consensus(source, target, second.size, min(len(ours), len(theirs))):
-            motion, agree = found
-            yield on_tops(method, motion, source[agree], target[agree])
+        if found := features.tied(ours, theirs, second.size):
+            yield on_tops(method, *found)
 
     if hints.fine:
         yield from from_texture(Method.FINE_TEXTURE, *hints.fine)
@@ -68,14 +68,17 @@ def starts(first: Landmarks, second: Landmarks, hints: Hints) -> Iterator[Start]
     if expected is not None:
         if hints.known and (start := _from_known(expected, *hints.known, second)):
             yield start
+        if hints.ties is not None:
+            yield on_tops(Method.TEXTURE, expected, hints.ties)
         shared = _towards(first.texture, expected, second), _towards(second.texture, np.linalg.inv(expected), first)
         yield from from_texture(Method.TEXTURE, *shared)
-    yield from from_texture(Method.TEXTURE, first.texture, second.texture)
+    if expected is None or hints.ties is None:
+        yield from from_texture(Method.TEXTURE, first.texture, second.texture)
     if hints.followed and expected is not None:
         source = geometry.grid(first.size, *STEP_GRID)
         source = source[geometry.margin(geometry.project(expected, source), second.size) > 0]
         if len(source) >= 4:
-            yield on_tops(Method.FOLLOWED, expected, source, geometry.project(expected, source))
+            yield on_tops(Method.FOLLOWED, expected, np.stack([source, geometry.project(expected, source)], 1))
     source, target = fingerprints.matches(first.fingerprints, second.fingerprints)
     if found := features.consensus(source, target, second.size, len(first.fingerprints[0])):
         motion, agree = found
