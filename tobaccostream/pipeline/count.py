@@ -1,4 +1,4 @@
-"""Join the stages: decoder threads, a detector thread, and the mapper in the caller's."""
+"""Join the stages: decoder threads, a detector's and an album's thread, and the mapper in the caller's."""
 
 import threading
 import time
@@ -106,7 +106,7 @@ class Counting:
             drawn = None
             if self.debug_folder and isinstance(self.mapper, Mapper):
                 drawn = self.mapper.witness = LinkPictures(self.debug_folder, self._album, self.mapper.looks)
-            with self._stage(self._detected(), "detector", idle=False) as looks:
+            with self._stage(self._described(), "album", idle=False, depth=1) as looks:
                 for look in looks:
                     if isinstance(look, Look):
                         update = self._map(update, advisor, look)
@@ -119,7 +119,7 @@ class Counting:
                 drawn.dropped(self.mapper.atlas.links[number] for number in survey.field_map.dropped_links)
         yield replace(update, count=survey.count, frames=self.footage.frames, device=self.device, survey=survey)
 
-    def _detected(self) -> Iterator[Look]:
+    def _detected(self) -> Iterator[tuple[Probe | Frame, Look]]:
         with self._stage(self._chosen(), "decoder", idle=False) as chosen:
             look_at, waited = None, time.perf_counter()
             for picture in chosen:
@@ -129,9 +129,10 @@ class Counting:
                     look_at, self.device, waited = self._looker(runtime), runtime.device, time.perf_counter()
                 if picture:
                     self.seconds["wait_for_decoder"] += time.perf_counter() - waited
-                    look = look_at(picture)
+                    with self._timed("detect"):
+                        look = look_at(picture)
                     self.device, self.device_advice = runtime.device, runtime.advice  # it may move to the card or back
-                    yield look
+                    yield picture, look
                     waited = time.perf_counter()
 
     def _chosen(self) -> Iterator[Probe | Frame]:
@@ -141,28 +142,26 @@ class Counting:
 
     def _looker(self, runtime: runtimes.Runtime) -> Callable[[Any], Look]:
         if isinstance(self.footage, Rasters):
-            return partial(self._look_at_window, ScaleSearch(runtime, self.footage.canvas.pixel_m))
-        return partial(self._look, Detector(runtime))
+            search = ScaleSearch(runtime, self.footage.canvas.pixel_m)
+            return lambda frame: edges.without_slivers(search(frame))
+        detector, plant_px = Detector(runtime), PHOTO_PLANT_PX if self.footage.few_pictures else VIDEO_PLANT_PX
+        return lambda probe: detector(probe.frame, plant_px)
 
-    def _look_at_window(self, search: ScaleSearch, frame: Frame) -> Look:
-        with self._timed("detect"):
-            look = edges.without_slivers(search(frame))
-        assert look.image is not None
-        with self._timed("report"):
-            self._album.add(
-                photos.still(look.image).render(geometry.scaled_size(frame.shot.size, look.scale / 2)), look.image
-            )
-            return replace(look, quality=quality.measure(look.image))
-
-    def _look(self, detector: Detector, probe: Probe) -> Look:
-        with self._timed("detect"):
-            look = detector(probe.frame, PHOTO_PLANT_PX if self.footage.few_pictures else VIDEO_PLANT_PX)
-        assert look.image is not None
-        with self._timed("report"):
-            self._album.add(probe.glance, look.image)
-            light = quality.measure(look.image)
-        shot = replace(look.shot, window=window(probe.glance))
-        return replace(look, shot=shot, texture=probe.texture, step=probe.step, ties=probe.ties, quality=light)
+    def _described(self) -> Iterator[Look]:
+        """Measure each look's light and keep its pictures, while the detector goes on to the next."""
+        with self._stage(self._detected(), "detector", idle=None, depth=1) as detected:
+            for picture, look in detected:
+                with self._timed("report"):
+                    if isinstance(picture, Probe):
+                        thumbnail, shot = picture.glance, replace(look.shot, window=window(picture.glance))
+                        look = replace(look, shot=shot, texture=picture.texture, step=picture.step, ties=picture.ties)
+                    else:
+                        thumbnail = photos.still(look.image).render(
+                            geometry.scaled_size(look.shot.size, look.scale / 2)
+                        )
+                    self._album.add(thumbnail, look.image)
+                    look = replace(look, quality=quality.measure(look.image))
+                yield look
 
     def _map(self, update: Update, advisor: Advisor, look: Look) -> Update:
         if isinstance(self.mapper, Stitcher):
@@ -232,9 +231,9 @@ class Counting:
         return [f"The count was stopped after {done}. Count it again for the whole field."]
 
     @contextmanager
-    def _stage(self, items: Iterator[Any], name: str, idle: object) -> Iterator[Iterator[Any]]:
+    def _stage(self, items: Iterator[Any], name: str, idle: object, depth: int = 2) -> Iterator[Iterator[Any]]:
         """Run a stage in its thread. Leaving early stops the source first, as a live one would never end."""
-        with closing(threaded(items, 2, name, idle)) as results:
+        with closing(threaded(items, depth, name, idle)) as results:
             try:
                 yield results
             except BaseException:

@@ -68,12 +68,11 @@ def starts(first: Landmarks, second: Landmarks, hints: Hints) -> Iterator[Start]
     if expected is not None:
         if hints.known and (start := _from_known(expected, *hints.known, second)):
             yield start
-        if hints.ties is not None:
+        if hints.ties is not None and len(hints.ties) >= GUESS.ample_ties:
             yield on_tops(Method.TEXTURE, expected, hints.ties)
         shared = _towards(first.texture, expected, second), _towards(second.texture, np.linalg.inv(expected), first)
         yield from from_texture(Method.TEXTURE, *shared)
-    if expected is None or hints.ties is None:
-        yield from from_texture(Method.TEXTURE, first.texture, second.texture)
+    yield from from_texture(Method.TEXTURE, first.texture, second.texture)
     if hints.followed and expected is not None:
         source = geometry.grid(first.size, *STEP_GRID)
         source = source[geometry.margin(geometry.project(expected, source), second.size) > 0]

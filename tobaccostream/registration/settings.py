@@ -10,6 +10,7 @@ class Guessing:
     least_crop_confidence: float = 0.55  # and never fainter ones, which is all that trees and lawn give
     least_known: int = 6  # plants already identified in both looks that make a start; fewer may lie on one line
     known_fit: float = 0.8  # the share of them that one plane must carry to within a width
+    ample_ties: int = 100  # of a followed camera; with fewer, matching again within the overlap finds useful others
     overlap_slack: float = 0.08  # of a picture: keypoints this far outside the expected overlap are still tried
     rises: tuple[float, float] = (-0.03, 0.5)  # the tops' height, as a share of the camera's height above them
     rise_witnesses: int = 60  # plants nearest the matched texture; more would reach ground of another height
