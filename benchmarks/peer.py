@@ -8,23 +8,15 @@ import os
 import sys
 from collections import Counter
 
-import av
+import cv2
+import numpy as np
+import torch
+
+import tobaccostream.networks.yolo  # noqa: F401 (imports Ultralytics with its calls home turned off)
+
+from ultralytics import YOLO  # isort: skip
 
 name, video = sys.argv[1:3]
-if name == "decode":
-    with av.open(video) as container:
-        container.streams.video[0].thread_type = "AUTO"
-        print(0, sum(1 for _ in container.decode(video=0)))
-    sys.exit()
-
-import cv2  # noqa: E402
-import numpy as np  # noqa: E402
-import torch  # noqa: E402
-
-import tobaccostream.networks.yolo  # noqa: E402, F401 (imports Ultralytics with its calls home turned off)
-
-from ultralytics import YOLO  # noqa: E402  # isort: skip
-
 model, size = YOLO(sys.argv[3], task="detect"), [int(each) for each in sys.argv[4:6]]
 settings = {"imgsz": size, "max_det": 10_000, "iou": 0.5, "stream": True, "verbose": False, "device": "cpu"}
 tracker = name.partition("/")[0]
