@@ -67,7 +67,7 @@ def test_ground_that_a_swerve_lingers_on_between_key_frames_is_searched():
 
 
 def test_a_slow_and_steady_flight_needs_only_every_other_key_frame(monkeypatch):
-    monkeypatch.setattr(limits, "WORKERS", 1)
+    monkeypatch.setattr(limits, "DECODERS", 1)
     flight = Flight(straight(0.12), 20)
     assert len(flight.keys) <= 13 and not flight.walked
     assert np.diff(flight.corners[:, 1]).max() <= 0.3 * HEIGHT
@@ -76,7 +76,7 @@ def test_a_slow_and_steady_flight_needs_only_every_other_key_frame(monkeypatch):
 
 def test_the_looks_are_the_same_on_any_number_of_cores(monkeypatch):
     def looks(workers):
-        monkeypatch.setattr(limits, "WORKERS", workers)
+        monkeypatch.setattr(limits, "DECODERS", workers)
         flight = Flight(lambda time_s: (0, 30 * time_s + 170 * max(time_s - 7, 0)), 10)
         return [look.frame.shot.index for look in flight.looks]
 

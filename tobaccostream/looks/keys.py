@@ -36,10 +36,10 @@ def keyed(spans: Iterable[Span]) -> Generator[Keyed, None, None]:
     before: Probe | None = None
     last: Keyed | None = None  # held back, since a span that is left out becomes part of it
     travel = math.inf  # over two spans, at the last one's pace
-    with ThreadPoolExecutor(limits.WORKERS, "tobaccostream-worker") as pool:
-        while ahead := ahead + list(islice(coming, 2 * limits.WORKERS + 1 - len(ahead))):
+    with ThreadPoolExecutor(limits.DECODERS, "tobaccostream-worker") as pool:
+        while ahead := ahead + list(islice(coming, 2 * limits.DECODERS + 1 - len(ahead))):
             is_slow = travel <= CHOOSE.longest_stride
-            for each in islice((each for each in ahead if not (is_slow and each.is_spare)), limits.WORKERS + 1):
+            for each in islice((each for each in ahead if not (is_slow and each.is_spare)), limits.DECODERS + 1):
                 each.started(pool)
             current, start, probe, spans_passed = ahead.pop(0), last and last[1], None, 1
             if is_slow and current.is_spare and ahead and last and before and start:

@@ -33,7 +33,7 @@ def through(spans: Iterable[Keyed]) -> Generator[Probe, None, None]:
     first = next(coming, None)
     if first and first[1]:  # at once, so that the search for its scale runs beside the decoding of the next
         yield follower.accept(first[1])
-    with closing(threads.mapped(_begun, _legs(first, coming), limits.WORKERS)) as legs:
+    with closing(threads.mapped(_begun, _legs(first, coming), limits.DECODERS)) as legs:
         for leg, probes in legs:
             if probes is None:
                 pause = Closely() if _is_short(leg.before, leg.start) and leg.is_last else sparingly

@@ -111,7 +111,7 @@ class Counting:
                     if isinstance(look, Look):
                         update = self._map(update, advisor, look)
                         if self.looks == 1:
-                            beside.submit(surveying.prepare)
+                            beside.submit(surveying.prepare, footage.has_position)
                     update = replace(update, progress=footage.progress, frames=footage.frames, link=footage.link)
                     yield replace(update, device=self.device)
             survey = self._survey(self._evidence(), self._album)

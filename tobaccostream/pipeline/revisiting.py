@@ -88,7 +88,7 @@ def _of_video(video: Video, indices: Collection[int]) -> Iterator[Frame]:
     """Walk only the spans that may hold one of those frames."""
     if not indices:
         return
-    for span, following in pairwise(chain(threads.mapped(_with_key, video.spans(), limits.WORKERS), [None])):
+    for span, following in pairwise(chain(threads.mapped(_with_key, video.spans(), limits.DECODERS), [None])):
         assert span is not None
         first = span.key.shot.index if span.key else -1
         end = following.key.shot.index if following and following.key else None

@@ -32,13 +32,15 @@ def said_of_the_field(options: Options) -> dict[str, Any]:
     return said
 
 
-def prepare() -> None:
+def prepare(has_position: bool) -> None:
     """Load all that a count needs at its end. Done beside the count, it takes half the time that it would after."""
     from tobaccostream.outputs import report
 
     for module in ("mapping.derive", "agronomy.assessment", "outputs.greenery", "outputs.folder"):
         importlib.import_module(f"tobaccostream.{module}")
     report.templates()
+    if has_position:
+        importlib.import_module("pyproj")
 
 
 def survey(field_map: FieldMap, run: Run, album: Album | None) -> Survey:

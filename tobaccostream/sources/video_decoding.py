@@ -79,7 +79,7 @@ class Reader:
 
     def _start_walker(self, cuda: bool) -> None:
         self.walker, self.walking = self._decoder(cuda), False
-        self.walker.thread_type, self.walker.thread_count = "AUTO", limits.DECODING_THREADS
+        self.walker.thread_type, self.walker.thread_count = "AUTO", limits.DECODERS + 1
         self.walker.skip_frame = self.skipped
 
     def _decoder(self, cuda: bool = False) -> Any:

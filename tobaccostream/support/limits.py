@@ -11,9 +11,9 @@ VRT_BYTES = 50_000_000
 PLANTS = 2_000_000
 TELEMETRY_BYTES = 200_000_000
 BOUNDARY_BYTES = 20_000_000
-CORES = os.cpu_count() or 1
-WORKERS = min(CORES, max(CORES // 2, 4), 8)  # pictures decoded at once; each holds memory, and the detector needs cores
-DECODING_THREADS = WORKERS + 1  # of a decoder that walks a long way: one more hides their waiting for each other
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1  # that may be used
+WORKERS = min(CORES, 4)  # pictures decoded at once; each holds memory
+DECODERS = max(WORKERS, min(CORES // 2, 8))  # of a video's frames, which are smaller; the detector has the other cores
 
 
 def require_picture(name: object, width: int, height: int) -> None:

@@ -1,17 +1,22 @@
 """Between latitude and longitude, and the map's metres."""
 
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
-from pyproj import Proj
 
 from tobaccostream.records import FieldMap, Places
+
+if TYPE_CHECKING:
+    from pyproj import Proj
 
 Origin = tuple[float, float]  # latitude and longitude
 
 
 @lru_cache(8)
-def _projection(lat: float, lon: float) -> Proj:
+def _projection(lat: float, lon: float) -> "Proj":
+    from pyproj import Proj  # slow to import, and footage without GPS has no use for it
+
     return Proj(proj="aeqd", lat_0=lat, lon_0=lon, ellps="WGS84")
 
 
