@@ -10,7 +10,7 @@ import numpy as np
 
 from tobaccostream.geometry import coverage
 from tobaccostream.looks import leaping
-from tobaccostream.looks.following import Probe, pace, stride
+from tobaccostream.looks.following import Probe, stride
 from tobaccostream.looks.settings import CHOOSE, FOLLOW
 from tobaccostream.records import Span
 from tobaccostream.support import limits
@@ -33,37 +33,44 @@ def keyed(spans: Iterable[Span]) -> Generator[Keyed, None, None]:
     """Yield the spans with their probes. The pictures alone decide which are left out, whatever was decoded ahead."""
     coming = (_Ahead(span, number % 2 == 1 and span.is_ordinary) for number, span in enumerate(spans))
     ahead: list[_Ahead] = []
+    held: Span | None = None  # the span of `start`: one that is left out becomes part of it
     before: Probe | None = None
-    last: Keyed | None = None  # held back, since a span that is left out becomes part of it
-    travel = math.inf  # over two spans, at the last one's pace
+    start: Probe | None = None
+    is_slow = False
     with ThreadPoolExecutor(limits.DECODERS, "tobaccostream-worker") as pool:
         while ahead := ahead + list(islice(coming, 2 * limits.DECODERS + 1 - len(ahead))):
-            is_slow = travel <= CHOOSE.longest_stride
-            for each in islice((each for each in ahead if not (is_slow and each.is_spare)), limits.DECODERS + 1):
+            # Keep the decoders at the key frames that are likely to be needed.
+            likely = [each for each in ahead if not (is_slow and each.is_spare)]
+            for each in likely[: limits.DECODERS + 1]:
                 each.started(pool)
-            current, start, probe, spans_passed = ahead.pop(0), last and last[1], None, 1
-            if is_slow and current.is_spare and ahead and last and before and start:
-                probe = _steady_leap(before, start, ahead[0].started(pool).result())
-                if probe:
-                    # Should frames be needed after all, the walk starts from the key frame that was left out.
-                    last = replace(last[0], walk=current.span.walk, walk_alone=current.span.walk_alone), start
-                    current, spans_passed = ahead.pop(0), 2
-            if not probe and (probe := current.started(pool).result()):
-                probe = probe.after(start)
-            if last:
-                yield last
-            travel = (
-                pace(start, probe) * (probe.time_s - start.time_s) * 2 / spans_passed if start and probe else math.inf
-            )
-            before, last = start, (current.span, probe)
-    if last:
-        yield last
+
+            # Try the key frame after the next, and else take the next.
+            current, end, spans_passed = ahead.pop(0), None, 1
+            if is_slow and current.is_spare and ahead and before and start:
+                end = _steady_leap(before, start, ahead[0].started(pool).result())
+            if end and held:
+                # Should frames be needed after all, the walk starts from the key frame that was left out.
+                held = replace(held, walk=current.span.walk, walk_alone=current.span.walk_alone)
+                current, spans_passed = ahead.pop(0), 2
+            elif end := current.started(pool).result():
+                end = end.after(start)
+
+            if held:
+                yield held, start
+            is_slow = 2 * _travel(start, end) / spans_passed <= CHOOSE.longest_stride
+            held, before, start = current.span, start, end
+    if held:
+        yield held, start
+
+
+def _travel(start: Probe | None, end: Probe | None) -> float:
+    return stride(start, end.step, end) if start and end and end.step is not None else math.inf
 
 
 def _steady_leap(before: Probe, start: Probe, end: Probe | None) -> Probe | None:
     """Return `end` with its step from `start`, if the camera kept its course and pace all the way."""
     end = end and leaping.leap(before, start, end, None, 1 - CHOOSE.longest_stride)
-    if not end or start.step is None or end.step is None:
+    if not end or start.step is None or end.step is None or before.time_s >= start.time_s:
         return None
     known = {before.time_s: start.step, start.time_s: np.eye(3)}
     expected = coverage.views_between(known, np.array([end.time_s]), start.frame.shot.size)[0]
