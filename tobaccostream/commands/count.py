@@ -3,10 +3,9 @@ import sys
 import time
 from argparse import Namespace
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import fields
-
-from tqdm import tqdm
+from typing import Any
 
 from tobaccostream.options import Options
 from tobaccostream.outputs import wording
@@ -59,20 +58,27 @@ def _stopping_on_signals(stop: Callable[[], None]) -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def _watch(job: Job) -> Survey:
-    live, terminal = isinstance(job.counting.footage, Live), sys.stderr.isatty()
+def _bar(live: bool) -> Any:
+    from tqdm import tqdm  # only for a terminal, as it is slow to import
+
     layout = "{desc} [{elapsed}]" if live else "{desc} {percentage:3.0f}%|{bar}| {remaining} left"
+    return tqdm(total=1.0, bar_format=layout, leave=False, miniters=0, delay=0.01)
+
+
+def _watch(job: Job) -> Survey:
     said: set[str] = set()
     logged_at = time.monotonic()
-    with tqdm(total=1.0, bar_format=layout, leave=False, miniters=0, delay=0.01, disable=not terminal) as bar:
+    with _bar(isinstance(job.counting.footage, Live)) if sys.stderr.isatty() else nullcontext() as bar:
+        say = print if bar is None else bar.write
         for update in job.updates():
             news = _news(job.counting, update)
             for line in sorted(news - said):
-                bar.write(line, sys.stderr)
+                say(line, file=sys.stderr)
             said, status = news, _status(job.counting, update)
-            bar.set_description_str(status, refresh=False)
-            bar.update((update.progress or 0) - bar.n)
-            if not terminal and not update.survey and time.monotonic() - logged_at > LOG_EVERY_S:
+            if bar is not None:
+                bar.set_description_str(status, refresh=False)
+                bar.update((update.progress or 0) - bar.n)
+            elif not update.survey and time.monotonic() - logged_at > LOG_EVERY_S:
                 print(f"So far: {status}", file=sys.stderr)
                 logged_at = time.monotonic()
     assert update.survey is not None
