@@ -1,6 +1,8 @@
 """Score a model on labelled pictures, through the same path that counts a photo."""
 
 import time
+from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,8 +15,9 @@ from tobaccostream.detection import catalogue, runtimes
 from tobaccostream.detection.detector import LEAST_CONFIDENCE, PHOTO_PLANT_PX, Detector
 from tobaccostream.looks import quality
 from tobaccostream.mapping.flight import mapped
-from tobaccostream.records import Detections
+from tobaccostream.records import Detections, Look
 from tobaccostream.sources.photos import still
+from tobaccostream.support.threads import threaded
 from tobaccostream.training import metrics
 from tobaccostream.training.corruptions import CASTS, CORRUPTIONS, cast, tilting
 from tobaccostream.training.labelled import Labelled
@@ -25,16 +28,16 @@ FAINTEST = 0.03  # average precision needs the weak boxes too
 def evaluate(pictures: list[Labelled], weights: Path, device: str, robustness: bool = False) -> dict[str, Any]:
     runtime = runtimes.open_runtime(weights, device)
 
-    def marked(picture: Labelled) -> metrics.Marked:
-        seen = Detector(runtime, FAINTEST)(still(picture.image), PHOTO_PLANT_PX)
-        plants = mapped([replace(seen, found=seen.found[seen.found.confidence >= LEAST_CONFIDENCE])]).plants
-        return metrics.mark(seen.found, Detections(plants.box, plants.confidence), picture.boxes)
+    def marked(batch: Iterable[Labelled]) -> list[metrics.Marked]:
+        looks = ((Detector(runtime, FAINTEST)(still(each.image), PHOTO_PLANT_PX), each.boxes) for each in batch)
+        with closing(threaded(looks, 2, "detector")) as detected:
+            return [_marked(*each) for each in detected]
 
     def row(kind: str, name: str, origin: str, results: list[metrics.Marked]) -> dict[str, Any]:
         return {"kind": kind, "condition": name, "pictures": origin, **metrics.scores(results)}
 
     start = time.perf_counter()
-    results = [marked(picture) for picture in pictures]
+    results = marked(pictures)
     seconds = time.perf_counter() - start
     groups: dict[tuple[str, str], list[metrics.Marked]] = {}
     for picture, result in zip(pictures, results):
@@ -43,7 +46,7 @@ def evaluate(pictures: list[Labelled], weights: Path, device: str, robustness: b
     rows = [row(kind, name, "real", members) for (kind, name), members in sorted(groups.items())]
     for (kind, name), change in _trials().items() if robustness else ():
         rng = np.random.default_rng(0)
-        rows.append(row(kind, name, "synthetic", [marked(change(picture, rng)) for picture in pictures]))
+        rows.append(row(kind, name, "synthetic", marked(change(picture, rng) for picture in pictures)))
     facts = catalogue.facts(weights)
     return {
         **metrics.scores(results),
@@ -54,6 +57,11 @@ def evaluate(pictures: list[Labelled], weights: Path, device: str, robustness: b
         "frames_per_s": round(len(pictures) / seconds, 1),
         "device": runtime.device,
     }
+
+
+def _marked(seen: Look, truth: np.ndarray) -> metrics.Marked:
+    plants = mapped([replace(seen, found=seen.found[seen.found.confidence >= LEAST_CONFIDENCE])]).plants
+    return metrics.mark(seen.found, Detections(plants.box, plants.confidence), truth)
 
 
 def _measured(picture: Labelled) -> dict[str, str]:

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from tobaccostream.geometry import boxes
+from tobaccostream.geometry.neighbours import Neighbours
 from tobaccostream.records import Detections
 
 IOUS = np.linspace(0.5, 0.95, 10)
+RIVALS = 12  # nearest true boxes; one that a detection overlaps by half has its centre inside the detection
 
 
 @dataclass(frozen=True)
@@ -29,10 +31,16 @@ def mark(found: Detections, counted: Detections, truth: np.ndarray) -> Marked:
 def _matched(found: Detections, truth: np.ndarray) -> np.ndarray:
     """From the most confident down, each detection takes the free true box that it overlaps most."""
     right, free = np.zeros((len(found), len(IOUS)), bool), np.ones((len(IOUS), len(truth)), bool)
-    for row, box in enumerate(found.boxes if len(truth) else ()):
-        overlap = boxes.iou(box[None], truth) * free
+    if not len(found) or not len(truth):
+        return right
+    near = Neighbours(boxes.centres(truth)).nearest(boxes.centres(found.boxes), min(RIVALS, len(truth)))[1]
+    shared = boxes.overlap(found.boxes[:, None], truth[near])
+    areas = boxes.sides(found.boxes).prod(1)[:, None] + boxes.sides(truth).prod(1)[near]
+    ious = shared / (areas - shared + 1e-9)
+    for row in np.flatnonzero(ious.max(1) >= IOUS[0] - 1e-9):
+        overlap = ious[row] * free[:, near[row]]
         right[row] = overlap.max(1) >= IOUS - 1e-9
-        free[right[row], overlap.argmax(1)[right[row]]] = False
+        free[right[row], near[row, overlap.argmax(1)[right[row]]]] = False
     return right
 
 
