@@ -4,6 +4,7 @@ import io
 import logging
 import tempfile
 import threading
+from functools import lru_cache
 from typing import IO, NamedTuple
 
 import cv2
@@ -11,6 +12,7 @@ import numpy as np
 
 log = logging.getLogger(__name__)
 STRIP_PX = 160  # a close-up decodes only the strips that it crosses
+THUMBNAILS_KEPT = 64  # decoded, as several steps of a count's end read them; each is under 1 MB
 
 
 class _Page(NamedTuple):
@@ -35,6 +37,7 @@ class Album:
         self._memory, self._disk_full = io.BytesIO(), False
         self._lock = threading.Lock()
         self._pages: list[_Page] = []
+        self.thumbnail = lru_cache(THUMBNAILS_KEPT)(self._thumbnail)
 
     def add(self, thumbnail: np.ndarray, image: np.ndarray) -> None:
         parts = [jpeg(each) for each in (thumbnail, *np.split(image, range(STRIP_PX, len(image), STRIP_PX)))]
@@ -55,8 +58,15 @@ class Album:
                 log.warning("The temp folder%s cannot be used (%s), so more memory is.", folder, error.strerror)
         return self._memory, _append(self._memory, data)
 
-    def thumbnail(self, look: int) -> np.ndarray:
-        return self._part(look, 0)
+    def _thumbnail(self, look: int) -> np.ndarray:
+        image = self._part(look, 0)
+        image.flags.writeable = False  # as it is shared
+        return image
+
+    def open_thumbnails(self) -> None:
+        """Decode the first thumbnails before they are asked for, on a core that would be idle."""
+        for look in range(min(len(self._pages), THUMBNAILS_KEPT)):
+            self.thumbnail(look)
 
     def picture(self, look: int) -> np.ndarray:
         return np.vstack([self._part(look, strip) for strip in range(1, len(self._pages[look].offsets) - 1)])
@@ -79,6 +89,7 @@ class Album:
         return decoded(data)
 
     def close(self) -> None:
+        self.thumbnail.cache_clear()
         self._memory.close()
         if self._file:
             self._file.close()

@@ -20,7 +20,7 @@ REVIEWED, TYPICAL = 30, 8
 PAPER = 245
 
 
-def make(survey: Survey, album: Album, thumbnail: Callable[[int], np.ndarray] | None = None) -> Gallery:
+def make(survey: Survey, album: Album) -> Gallery:
     shown = least_certain(survey) + typical(survey) + _spread(survey.gaps, REVIEWED) + _spread(survey.green, TYPICAL)
 
     def close_up(look: int, centre: np.ndarray, side: float) -> bytes:
@@ -29,7 +29,7 @@ def make(survey: Survey, album: Album, thumbnail: Callable[[int], np.ndarray] | 
 
     with ThreadPoolExecutor(limits.WORKERS) as pool:
         crops = pool.map(close_up, shown.look, boxes.centres(shown.box), boxes.diameters(shown.box))
-        mosaic, to_mosaic = _mosaic(survey, thumbnail or album.thumbnail)
+        mosaic, to_mosaic = _mosaic(survey, album.thumbnail)
         return Gallery(jpeg(mosaic, 90), to_mosaic, shown.xy, tuple(crops), survey.gallery.cover)
 
 

@@ -47,6 +47,8 @@ def templates() -> dict[str, jinja2.Template]:
     pages = jinja2.Environment(loader=jinja2.PackageLoader("tobaccostream.outputs", "."), autoescape=True)
     pages.filters["picture"] = lambda data: f"data:image/jpeg;base64,{base64.b64encode(data).decode()}"
     pages.filters["shown"] = lambda value, form=",": "–" if value is None else format(value, form)
+    for part in ("page.html", "opening.html"):  # compiled now, and not when a page first asks for them
+        pages.get_template(part)
     return {name: pages.get_template(name) for name in ("report.html", "crew.html")}
 
 

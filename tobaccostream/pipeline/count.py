@@ -114,6 +114,7 @@ class Counting:
                             beside.submit(surveying.prepare, footage.has_position)
                     update = replace(update, progress=footage.progress, frames=footage.frames, link=footage.link)
                     yield replace(update, device=self.device)
+            beside.submit(self._album.open_thumbnails)
             survey = self._survey(self._evidence(), self._album)
             if drawn and isinstance(self.mapper, Mapper):
                 drawn.dropped(self.mapper.atlas.links[number] for number in survey.field_map.dropped_links)

@@ -4,15 +4,13 @@ import importlib
 import os
 from dataclasses import replace
 from datetime import datetime
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 from tobaccostream.options import Options
 from tobaccostream.outputs.album import Album
 from tobaccostream.records import FieldMap, Gallery, Run, Survey
 from tobaccostream.support.storage import typed_path
-
-THUMBNAILS_KEPT = 64  # decoded, for the mosaic to use again; each is under 1 MB
 
 
 def said_of_the_field(options: Options) -> dict[str, Any]:
@@ -51,10 +49,9 @@ def survey(field_map: FieldMap, run: Run, album: Album | None) -> Survey:
     run = replace(run, counted_at=datetime.now().astimezone().isoformat(timespec="seconds"))
     if album is None:
         return assessment.assess(field_map, run)
-    thumbnail = lru_cache(THUMBNAILS_KEPT)(album.thumbnail)
-    run = replace(run, greenery=greenery.measure(field_map, thumbnail))
-    run = replace(run, lookalikes=lookalikes.find(field_map, album, thumbnail))
+    run = replace(run, greenery=greenery.measure(field_map, album.thumbnail))
+    run = replace(run, lookalikes=lookalikes.find(field_map, album, album.thumbnail))
     laid_out = layout.lay_out(field_map, run)
-    seen = cover.measure(laid_out, partial(greenness.of_boxes, field_map, thumbnail))
+    seen = cover.measure(laid_out, partial(greenness.of_boxes, field_map, album.thumbnail))
     assessed = assessment.describe(laid_out, run, Gallery(cover=seen))
-    return replace(assessed, gallery=gallery.make(assessed, album, thumbnail))
+    return replace(assessed, gallery=gallery.make(assessed, album))
