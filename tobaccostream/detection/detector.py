@@ -69,6 +69,9 @@ class Detector:
         best = self._search(frame) if is_first else self._follow(frame)
 
         # Search again where the plants are not of the size that suits. Stray finds do not lead to a dear scale.
+        if not self._slanted and slant.is_slanted(_sure(best).boxes, frame.shot.size[1]):
+            self._slanted = True  # the far plants of this look may be in no other
+            best = self._pass(frame, self._suited(best, frame, plant_px))
         leads = False
         for _ in range(REFINEMENTS):
             if not len(_sure(best)):
@@ -140,8 +143,9 @@ class Detector:
     def _pass(self, frame: Frame, scale: float) -> Look:
         size = geometry.scaled_size(frame.shot.size, scale)
         image = frame.render(size)
-        found = (slant.detect if self._slanted else tiles.detect)(self.runtime, image, self.least)
-        back = np.tile(np.divide(frame.shot.size, size), 2)
-        return Look(
-            frame.shot, Detections(found.boxes * back, found.confidence), scale=float(scale), frame=frame, image=image
-        )
+        if self._slanted:
+            found = slant.detect(self.runtime, frame, scale, self.least)
+        else:
+            found = tiles.detect(self.runtime, image, self.least)
+            found = Detections(found.boxes * np.tile(np.divide(frame.shot.size, size), 2), found.confidence)
+        return Look(frame.shot, found, scale=float(scale), frame=frame, image=image)
