@@ -77,6 +77,8 @@ class Lining:
     loose_line: tuple[float, float, float] = (4.4, 0.3, 0.07)  # and not clearly out of line
     least_in_line: int = 2
     vouching: float = 0.76  # of the crop's median confidence, that one of them must have
+    alike_width: float = 0.8  # of the crop's median,
+    alike_confidence: float = 0.8  # with which one neighbour in line is enough
     crop_in_rows: float = 0.3  # of the unsure stand among rows; fewer, and the crop may not be planted in any
     crowding: float = 0.65  # a surer plant this near already fills the place
     closed: float = 1.4  # plants this wide meet across an empty place

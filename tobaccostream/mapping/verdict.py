@@ -66,6 +66,10 @@ def _judged(
     # Weeds along a bank stand in a line too, but no sure plant stands with them.
     vouching = loosely & (confidence[near] >= ROWS.vouching * np.median(confidence[anchors]))
     astray = (loosely.sum(1) < ROWS.least_in_line) | ~vouching.any(1)
+    # Where gaps or the picture's edge leave a row two plants long, one that is like the crop needs only the other.
+    is_like_crop = diameter[unsure] >= ROWS.alike_width * width
+    is_like_crop &= confidence[unsure] >= ROWS.alike_confidence * np.median(confidence[anchors])
+    astray &= ~(is_like_crop & loosely.any(1))
 
     orderly = abs(direction) >= ROWS.orderly
     # In a closed row the neighbours' leaves fill an empty place, and look faintly like a plant.
