@@ -33,3 +33,8 @@ def test_weeds_between_the_rows_do_not_vouch_for_each_other():
 @pytest.mark.parametrize(("confidence", "is_plant"), [(0.62, True), (0.45, False)])
 def test_a_small_plant_at_a_rows_end_counts_if_the_detector_is_fairly_sure(confidence, is_plant):
     assert kept(0.3, (2.2, 7, 0.55, confidence)) == [is_plant]
+
+
+@pytest.mark.parametrize(("width", "confidence", "is_plant"), [(1, 0.66, True), (1, 0.5, False), (0.6, 0.66, False)])
+def test_two_plants_left_of_a_row_count_if_they_are_like_the_crop(width, confidence, is_plant):
+    assert kept(0.3, *[(6.6, y, width, confidence) for y in (3, 3.5)]) == [is_plant] * 2

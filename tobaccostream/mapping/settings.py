@@ -78,7 +78,7 @@ class Lining:
     least_in_line: int = 2
     vouching: float = 0.76  # of the crop's median confidence, that one of them must have
     alike_width: float = 0.8  # of the crop's median,
-    alike_confidence: float = 0.8  # with which one neighbour in line is enough
+    alike_confidence: float = 0.8  # with which a neighbour in the next place is enough
     crop_in_rows: float = 0.3  # of the unsure stand among rows; fewer, and the crop may not be planted in any
     crowding: float = 0.65  # a surer plant this near already fills the place
     closed: float = 1.4  # plants this wide meet across an empty place

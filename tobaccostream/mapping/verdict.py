@@ -69,7 +69,7 @@ def _judged(
     # Where gaps or the picture's edge leave a row two plants long, one that is like the crop needs only the other.
     is_like_crop = diameter[unsure] >= ROWS.alike_width * width
     is_like_crop &= confidence[unsure] >= ROWS.alike_confidence * np.median(confidence[anchors])
-    astray &= ~(is_like_crop & loosely.any(1))
+    astray &= ~(is_like_crop & (loosely & (abs(offset) < ROWS.single_step)).any(1))
 
     orderly = abs(direction) >= ROWS.orderly
     # In a closed row the neighbours' leaves fill an empty place, and look faintly like a plant.
