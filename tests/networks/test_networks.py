@@ -196,3 +196,19 @@ def test_a_model_file_cannot_run_code(tmp_path):
 def test_an_unknown_module_is_named():
     with pytest.raises(InputError, match="yolov8n has no module eefs"):
         weights.build("yolov8n+eefs")
+
+
+def test_a_rosette_of_another_shape_opens_again_as_it_was_saved(tmp_path):
+    weights.save(weights.build("rosette:0,48,64"), tmp_path / "model.safetensors")
+    slim = weights.load(tmp_path / "model.safetensors")
+    assert slim.config == {"early": 0, "fine": 48, "coarse": 64}
+    assert weights.cost(slim)["gflops"] < 0.6 * weights.cost(weights.build("rosette"))["gflops"]
+    with pytest.raises(InputError, match="three numbers"):
+        weights.build("rosette:48,64")
+
+
+def test_boxes_of_no_size_that_fill_up_a_crop_teach_nothing():
+    network, images = weights.build("rosette").eval(), torch.randint(255, (2, 64, 64, 3), dtype=torch.uint8)
+    plants = [torch.tensor([[10.0, 12, 34, 30], [30, 30, 60, 55]]), torch.empty(0, 4)]
+    filled = [torch.cat([each, torch.zeros(5 - len(each), 4)]) for each in plants]
+    assert network.loss(images, filled).item() == pytest.approx(network.loss(images, plants).item())

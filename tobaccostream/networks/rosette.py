@@ -4,6 +4,7 @@ Pictures are scaled until plants are of one size, so a single output level is en
 run near a CPU's peak rate, which the depthwise and attention blocks of the larger networks do not.
 """
 
+import re
 from dataclasses import asdict, dataclass
 
 import torch
@@ -12,6 +13,7 @@ from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 from torch.nn.utils.rnn import pad_sequence
 
+from tobaccostream.errors import InputError
 from tobaccostream.networks.base import Network
 
 STRIDE = 4
@@ -28,9 +30,17 @@ def _conv(inputs: int, outputs: int, stride: int = 1, kernel: int = 3) -> nn.Seq
 
 @dataclass(frozen=True)
 class Shape:
-    early: int = 1  # layers more in cells of 4 px, where they cost most
+    """A model that states no shape has this one."""
+
+    early: int = 1  # further layers in cells of 4 px, where they cost most
     fine: int = 64  # channels in cells of 8 px,
     coarse: int = 96  # and of 16 px
+
+    @classmethod
+    def named(cls, sizes: str) -> "Shape":
+        if not re.fullmatch(r"\d,[1-9]\d{0,2},[1-9]\d{0,2}", sizes):
+            raise InputError(f"rosette:{sizes} is not a shape. Give three numbers, such as rosette:0,48,64.")
+        return cls(*map(int, sizes.split(",")))
 
 
 class Rosette(Network):

@@ -20,10 +20,10 @@ from tobaccostream.support.storage import replacing
 
 
 def build(architecture: str, config: dict | None = None) -> Network:
-    """Build `rosette`, an Ultralytics name or YAML file, or one such as `yolo11n+eefs:scharr+mski:3,5,7`."""
+    """Build `rosette`, `rosette:0,48,64`, an Ultralytics name or YAML, or such as `yolo11n+eefs:scharr+mski:3,5`."""
     name, _, sizes = architecture.partition(":")
     if name == Rosette.architecture:
-        return Rosette(Shape(*map(int, sizes.split(","))) if sizes else Shape(**config or {}))
+        return Rosette(Shape.named(sizes) if sizes else Shape(**config or {}))
     from tobaccostream.networks.yolo import building  # Ultralytics is slow to import, and `rosette` needs none of it
 
     return building.build(architecture, config)
