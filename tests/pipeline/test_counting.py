@@ -200,4 +200,4 @@ def test_real_video_played_forward_and_back_counts_as_forward_alone(shared, tmp_
     # The model is unsure of cabbages, so which of them it sets aside depends on the looks. Their identities do not.
     identified = [each.count + each.field_map.set_aside for each in (forward, both)]
     assert forward.count > 10 and identified[1] == pytest.approx(identified[0], abs=3)
-    assert both.count == pytest.approx(forward.count, rel=0.3)
+    assert abs(both.count - forward.count) <= 1 or not (forward.reliable or both.reliable)

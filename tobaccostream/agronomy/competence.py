@@ -15,7 +15,8 @@ TEACH = "teach the model this field with `tobaccostream train`"
 AFFECTED = 0.2  # share of the plants that a bad condition must touch to spoil the count
 LEAST_REDETECTION = 0.85
 LEAST_EXPECTED = 30  # sightings, from which that rate is known
-LEAST_CONFIDENCE = 0.58  # of the median plant
+LEAST_CONFIDENCE = 0.58  # of the median plant,
+LEAST_WITHOUT_ROWS = 0.62  # or where there are too few for rows to settle the unsure ones
 BARELY = 0.5  # where many plants are counted with less confidence than this, as many more fell short
 MANY_BARELY = 10
 MANY_SET_ASIDE = 20  # a few pictures of bare soil may hold a dozen faint weeds
@@ -96,7 +97,8 @@ def _is_unsure(field_map: FieldMap) -> bool:
         views.found_again.sum() < LEAST_REDETECTION * views.expected.sum()
     )
     many_barely = (confidence < BARELY).sum() > max(AFFECTED * len(confidence), MANY_BARELY)
-    return bool(is_unsteady or many_barely or np.median(confidence) < LEAST_CONFIDENCE)
+    least = LEAST_CONFIDENCE if len(confidence) >= ROWS_EXPECTED else LEAST_WITHOUT_ROWS
+    return bool(is_unsteady or many_barely or np.median(confidence) < least)
 
 
 def _remedy(field_map: FieldMap) -> str:
