@@ -1,12 +1,14 @@
 """The dashboard's own way to do what a message says to do in the terminal."""
 
+import re
+
+REWRITING_A_GRAPH = re.compile("`tobaccostream export .*` writes it again")
 CHECK_AND_TEACH = "“Check and teach”"
 REWORDED = {
     "with `tobaccostream train`": f"under {CHECK_AND_TEACH}",
     "(`tobaccostream train`)": f"under {CHECK_AND_TEACH}",
     "check with `tobaccostream audit`": f"check it under {CHECK_AND_TEACH}",
     "written by `tobaccostream train`": "that tobaccostream trained",
-    "`tobaccostream export` writes it again": "Teach the model again, or choose another",
     "`tobaccostream audit` scores a result": f"To see how the model did on it, open it and use {CHECK_AND_TEACH}",
     "Check more with `tobaccostream audit`": "Check more cells",
     "Give it with --model": "Put that model's folder beside the result",
@@ -24,4 +26,4 @@ REWORDED = {
 def reworded(message: str) -> str:
     for in_the_terminal, here in REWORDED.items():
         message = message.replace(in_the_terminal, here)
-    return message
+    return REWRITING_A_GRAPH.sub("Teach the model again, or choose another", message)

@@ -20,6 +20,8 @@ finally:
     if _blocked:
         del sys.modules["openvino.tools.ovc"]
 
+REWRITE = '`tobaccostream export --model "{}" --out "{}"` writes it again.'
+
 
 class CpuRuntime:
     advice: str | None = None
@@ -64,8 +66,7 @@ def _read(core: openvino.Core, graph: Path) -> openvino.Model:
         return core.read_model(graph.read_bytes(), b"")  # from bytes, so that the graph cannot name other files to read
     except (OSError, RuntimeError) as error:
         weights = graph.with_name(graph.name.removesuffix(INT8_SUFFIX).removesuffix(".onnx") + ".safetensors")
-        rewrite = f'`tobaccostream export --model "{weights}" --out "{graph.parent}"` writes it again.'
-        remedy = "Install tobaccostream again." if _is_shipped(graph) else rewrite
+        remedy = "Install tobaccostream again." if _is_shipped(graph) else REWRITE.format(weights, graph.parent)
         raise InputError(f"{graph} is missing or damaged. {remedy}") from error
 
 
