@@ -2,6 +2,7 @@
 
 import os
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from tobaccostream.errors import InputError
@@ -28,3 +29,11 @@ def sleep(channel):
         time.sleep(600)
     finally:
         Path("tidied").touch()
+
+
+def lose_an_interrupt(channel):
+    with suppress(KeyboardInterrupt):
+        sleep(channel)
+    for step in range(6000):
+        channel.report(step)
+        time.sleep(0.1)

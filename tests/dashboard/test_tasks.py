@@ -42,9 +42,10 @@ def test_a_task_that_fails_says_why(work, error):
     assert task.error == error and task not in tasks.under_way()
 
 
-def test_the_same_task_starts_once_and_tidies_up_when_stopped():
-    task = tasks.start(chores.sleep, name="sleep", same="nap")
-    assert tasks.start(chores.sleep, name="sleep", same="nap") is task
+@pytest.mark.parametrize("work", [chores.sleep, chores.lose_an_interrupt])
+def test_the_same_task_starts_once_and_tidies_up_when_stopped(work):
+    task = tasks.start(work, name="sleep", same=work.__name__)
+    assert tasks.start(work, name="sleep", same=work.__name__) is task
     wait_for(lambda: "state" in task.reports)
     task.stop()
     wait_for(lambda: not task.running)

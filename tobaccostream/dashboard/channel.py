@@ -24,8 +24,8 @@ def send(pipe: IO[bytes], message: object) -> None:
 class Channel:
     def __init__(self, pipe: IO[bytes], interrupt: Callable[[], None]) -> None:
         self.server_ended = False  # if that is why the task was stopped
-        self._pipe, self._on_stop = pipe, interrupt
-        self._stopped = self._closed = False
+        self._pipe, self._interrupt, self._on_stop = pipe, interrupt, interrupt
+        self._stopped = self._interrupted = self._closed = False
         self._watched_at = -math.inf
         self._unsent: dict[str, bytes] = {}
         self._changed = threading.Condition()
@@ -34,6 +34,8 @@ class Channel:
 
     def report(self, value: Any, topic: str = STATE) -> None:
         """Only the newest value of each topic is sure to arrive."""
+        if self._interrupted and topic == STATE:  # work that goes on has lost its interrupt, as a finaliser does
+            raise KeyboardInterrupt
         packed = pickle.dumps(value)
         with self._changed:
             self._unsent[topic] = packed
@@ -52,7 +54,9 @@ class Channel:
             self._watched_at = time.monotonic()
         elif not self._stopped:
             self._stopped, self.server_ended = True, word == GOODBYE
-            self._on_stop()
+            call = self._on_stop
+            call()
+            self._interrupted = call is self._interrupt
 
     def close(self) -> None:
         """Return when all that was reported has been sent."""
