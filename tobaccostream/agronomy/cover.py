@@ -84,9 +84,16 @@ def measure(layout: Layout, greenness: Greenness) -> Cover:
     is_green_cell = np.median(in_cells, axis=1) > green_from
     if np.mean(soil > as_a_plant) * (side / width) ** 2 < 0.6 * OVERGROWN:
         is_green_cell |= in_cells.max(1) > as_a_plant
-    xy, judged = np.vstack([layout.empties.xy, cell_places.xy]), np.r_[is_green[kind == "empty"], is_green_cell]
+    is_green_place = is_green[kind == "empty"] | _is_closed_over(layout.empties, plants)
+    xy, judged = np.vstack([layout.empties.xy, cell_places.xy]), np.r_[is_green_place, is_green_cell]
     by_chance = is_green[kind == ("row" if is_weedy else "soil")].mean()
     return Cover(xy, judged, float(by_chance), float(is_green[kind == "leaf"].mean()))
+
+
+def _is_closed_over(places: Places, plants: Places) -> np.ndarray:
+    """Return the places over which two plants' leaves meet. The shade there is no greener than soil, but shows none."""
+    distance, nearest = Neighbours(plants.xy).nearest(places.xy, 2)
+    return (distance < plants.diameter[nearest] / 2).all(1)
 
 
 def _cells(area: Area) -> np.ndarray:
