@@ -12,6 +12,7 @@ from tobaccostream.detection import catalogue
 from tobaccostream.records import FieldMap, Quality, Run
 
 TEACH = "teach the model this field with `tobaccostream train`"
+TINY_PICTURE = "The picture is too small to show whether there are plants. Count the original, at its full size."
 AFFECTED = 0.2  # share of the plants that a bad condition must touch to spoil the count
 LEAST_REDETECTION = 0.85
 LEAST_EXPECTED = 30  # sightings, from which that rate is known
@@ -57,18 +58,23 @@ def doubts(field_map: FieldMap, run: Run, has_rows: bool, plots: Sequence[Any]) 
 def _too_small(field_map: FieldMap) -> str | None:
     size_px = field_map.views.plant_px[field_map.plants.look]
     if ((size_px > 0) & (size_px < conditions.TOO_SMALL_PX)).sum() > AFFECTED * len(size_px):
+        if _is_tiny(field_map):
+            return TINY_PICTURE
         remedy = "Export it with finer pixels, or fly lower" if field_map.orthomosaic else "Fly lower, or record at 4K"
         return f"The plants are too small in the picture to count well. {remedy}."
     return None
+
+
+def _is_tiny(field_map: FieldMap) -> bool:
+    return bool(np.median(field_map.sizes.max(1)) < SMALLEST_PX or np.median(field_map.sizes.min(1)) < THINNEST_PX)
 
 
 def _illegible(field_map: FieldMap) -> str | None:
     """Return why plants could have been there unseen, in footage where none was found."""
     light = Quality(*np.median(field_map.views.quality, axis=0))
     plant_px = [USUAL_PLANT_M * shot.focal_px / shot.fix.height_m for shot in field_map.shots if shot.fix.height_m > 0]
-    is_small = np.median(field_map.sizes.max(1)) < SMALLEST_PX or np.median(field_map.sizes.min(1)) < THINNEST_PX
-    if is_small and np.isfinite(light.middle):
-        return "The picture is too small to show whether there are plants. Count the original, at its full size."
+    if _is_tiny(field_map) and np.isfinite(light.middle):
+        return TINY_PICTURE
     if plant_px and np.median(plant_px) < conditions.TOO_SMALL_PX:
         return "From this height, plants would be too small in the picture to be found. Fly lower, or record at 4K."
     if light.highlight < DARKEST or light.shadow > PALEST:
