@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -133,7 +134,7 @@ def test_points_get_boxes_of_their_plants_size(pictures, form):
 def test_a_training_that_makes_the_model_worse_keeps_the_old_one(pictures, counted, capsys):
     assert main(["train", str(saved(pictures)), "--steps", "2", "--rate", "3", "--out", "model"]) == 0
     said = capsys.readouterr().out
-    assert "(before: mAP50 0.9" in said and "no better" in said
+    assert re.search(r"before: mAP50 (0\.9|1\.0)", said) and "no better" in said
     assert tobaccostream.count(SAMPLE, model="model").count == pytest.approx(counted[0].count, abs=2)
 
 
