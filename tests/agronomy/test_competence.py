@@ -1,11 +1,14 @@
 """A model that is out of its depth says so, and one over ground without a crop does not."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 
 import tobaccostream
 from tests.conftest import SAMPLE, ffmpeg
+from tobaccostream.agronomy import competence
 from tobaccostream.detection import tiles
 from tobaccostream.looks import stripes
 from tobaccostream.simulation import camera, drawing, field
@@ -85,3 +88,12 @@ def test_ground_without_a_crop_counts_a_reliable_zero(colour):
 def test_real_trees_are_a_reliable_zero_and_real_closed_rows_are_not(shared):
     assert tobaccostream.count(shared / "dji/photos/DJI_0024.JPG").reliable
     assert "teach the model" in reasons(tobaccostream.count(shared / "dense-rows/tile_1849.jpg"))
+
+
+@pytest.mark.parametrize(
+    ("count", "set_aside", "is_marked"), [(0, 13, False), (7, 2, False), (7, 13, True), (200, 30, False)]
+)
+def test_a_handful_of_plants_among_as_many_faint_finds_is_marked(counted, count, set_aside, is_marked):
+    survey = counted[0]
+    field_map = replace(survey.field_map, plants=survey.field_map.plants[:count], set_aside=set_aside)
+    assert ("left out as weeds" in " ".join(competence.doubts(field_map, survey.run, True, []))) == is_marked

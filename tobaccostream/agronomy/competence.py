@@ -21,6 +21,7 @@ LEAST_WITHOUT_ROWS = 0.62  # or where there are too few for rows to settle the u
 BARELY = 0.5  # where many plants are counted with less confidence than this, as many more fell short
 MANY_BARELY = 10
 MANY_SET_ASIDE = 20  # a few pictures of bare soil may hold a dozen faint weeds
+HANDFUL = 5  # plants: a crop, beside which half as many faint finds may be more of it
 WOODED = 0.75  # share of the finds set aside that have leaves all round them
 ROWS_EXPECTED = 60  # plants, from which a crop without rows is suspect
 MISSED_ALLOWED = 0.02  # share of the count
@@ -34,7 +35,7 @@ def doubts(field_map: FieldMap, run: Run, has_rows: bool, plots: Sequence[Any]) 
     """Return each reason to think that the detector cannot count this footage. `plots` are outlines on the map."""
     plants, reasons = field_map.plants, []
     is_wooded = run.greenery.get("amid_green", 0) >= WOODED
-    if field_map.set_aside > max(AFFECTED * len(plants), MANY_SET_ASIDE) and not is_wooded:
+    if field_map.set_aside > _tolerated_weeds(len(plants)) and not is_wooded:
         reasons.append(
             f"{field_map.set_aside:,} faint finds that do not stand in rows were left out as weeds."
             f" Check the map, and if they are tobacco, {TEACH}."
@@ -53,6 +54,11 @@ def doubts(field_map: FieldMap, run: Run, has_rows: bool, plots: Sequence[Any]) 
     if not has_rows and len(plants) >= ROWS_EXPECTED:
         reasons.append("What was found does not stand in rows, so it may not be the crop. Check the map.")
     return reasons
+
+
+def _tolerated_weeds(count: int) -> float:
+    """Return how many finds may be left out as weeds beside this many plants, with no doubt of the count."""
+    return max(AFFECTED * count, min(MANY_SET_ASIDE, count / 2) if count >= HANDFUL else MANY_SET_ASIDE)
 
 
 def _too_small(field_map: FieldMap) -> str | None:
