@@ -16,6 +16,7 @@ from datetime import timedelta
 from importlib.metadata import version
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 
@@ -47,7 +48,8 @@ def test_results_go_to_a_new_folder_each_time(capsys):
     assert len(frames) == len(sample.FLIGHT)
     for image in frames:
         blue, yellow = (
-            abs(image[::2, ::2] - np.array(colour)).sum(2) < 90 for colour in ((255, 184, 92), (0, 212, 255))
+            cv2.transform(cv2.absdiff(image[::2, ::2], colour), np.ones((1, 3))) < 90
+            for colour in ((255, 184, 92, 0), (0, 212, 255, 0))
         )
         assert (blue | yellow).sum() > 500 and image[:6, :100].max() < 40
     assert "never overwritten" in refusal(capsys, SAMPLE, "--out", "sample-count")

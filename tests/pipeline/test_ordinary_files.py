@@ -23,7 +23,7 @@ FORMS = {
     "variable.mp4": f"-vf select=lt(mod(n\\,60)\\,30)+not(mod(n\\,4)) -fps_mode vfr {X264}",
     "open-gop.mp4": "-c:v libx264 -preset veryfast -bf 3 -g 40 -x264-params open-gop=1",
     "hlg.mp4": "-vf eq=gamma=1.3:saturation=0.7 -c:v libx265 -preset ultrafast -crf 22 -pix_fmt yuv420p10le -color_trc"
-    " arib-std-b67 -colorspace bt2020nc -color_primaries bt2020 -x265-params log-level=none",
+    " arib-std-b67 -colorspace bt2020nc -color_primaries bt2020 -r 15 -x265-params log-level=none",
     "flat-log.mp4": f"-vf eq=contrast=0.55:saturation=0.5:brightness=0.04 {X264}",
     "messenger.mp4": "-vf scale=848:-2 -c:v libx264 -preset veryfast -b:v 700k -g 250",
 }
