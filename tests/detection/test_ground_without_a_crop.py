@@ -31,6 +31,15 @@ class Network:
         return np.c_[stats[:, :2] + stats[:, 2:4] / 2, stats[:, 2:4], np.full(len(stats), confidence)]
 
 
+class ShortSighted(Network):
+    """Only glimpses small plants, as the real one does."""
+
+    def _found(self, tile, channel, confidence):
+        found = super()._found(tile, channel, confidence)
+        found[found[:, 2] < 14, 4] = 0.4
+        return found
+
+
 def painted(places, side, channel):
     image = np.zeros((*SIZE[::-1], 3), np.uint8)
     for x, y in places:
@@ -46,9 +55,9 @@ def woods(seed, side=12):
     return still(painted(np.random.default_rng(seed).integers(0, np.subtract(SIZE, side), (30, 2)), side, STRAY))
 
 
-def flown(frames):
+def flown(frames, kind=Network):
     """Return the last look, and the pixels that each look cost."""
-    network, costs = Network(), []
+    network, costs = kind(), []
     detector = Detector(network)
     for frame in frames:
         network.pixels = 0
@@ -80,6 +89,14 @@ def test_a_crop_of_any_size_is_found_in_the_first_look_that_shows_its_edge(earli
 def test_plants_too_small_to_count_well_are_still_found_after_woods():
     look, _ = flown([woods(2), woods(1), still(painted(rows(10), 10, PLANT))])
     assert len(look.found) == len(rows(10)) and look.scale > 1
+
+
+@pytest.mark.parametrize("corner", [(4, 4), (1700, 60), (300, 700), (1780, 900)])
+@pytest.mark.parametrize(("across", "along"), [(2, 4), (1, 3)])
+def test_a_small_plot_of_small_plants_is_searched_at_full_size_wherever_it_shows(corner, across, along):
+    places = [(corner[0] + 100 * row, corner[1] + 50 * place) for row in range(across) for place in range(along)]
+    look, _ = flown([woods(2), woods(1), still(painted(places, 20, PLANT))], ShortSighted)
+    assert len(crop.plain(look.found)) == len(places)
 
 
 def test_one_last_plant_is_searched_at_its_crops_scale():

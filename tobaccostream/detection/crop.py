@@ -29,18 +29,25 @@ def sure(found: Detections) -> Detections:
     return found[found.confidence >= SURE]
 
 
+def plain(found: Detections) -> Detections:
+    return found[found.confidence >= CROP.plain]
+
+
+def at_least_faint(found: Detections) -> Detections:
+    return found[found.confidence >= CROP.faint]
+
+
 def is_crop(found: Detections) -> bool:
     """Whether the model is plainly sure of several finds, or they stand as plants are set out."""
-    plain = np.count_nonzero(found.confidence >= CROP.plain)
     return bool(
-        plain >= np.clip(CROP.share * len(sure(found)), CROP.few_plain, CROP.many)
+        len(plain(found)) >= np.clip(CROP.share * len(sure(found)), CROP.few_plain, CROP.many)
         or _are_planted(sure(found), CROP.many)
-        or _are_planted(found[found.confidence >= CROP.faint], CROP.many_faint)
+        or _are_planted(at_least_faint(found), CROP.many_faint)
     )
 
 
 def has_plain(found: Detections) -> bool:
-    return bool((found.confidence >= CROP.plain).any())
+    return len(plain(found)) > 0
 
 
 def is_notable(found: Detections) -> bool:

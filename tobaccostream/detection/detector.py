@@ -3,9 +3,8 @@
 import numpy as np
 
 from tobaccostream import geometry
-from tobaccostream.detection import crop, slant, tiles
+from tobaccostream.detection import crop, patches, slant, tiles
 from tobaccostream.detection.crop import SURE
-from tobaccostream.detection.patches import Patches
 from tobaccostream.detection.runtimes import Runtime
 from tobaccostream.geometry import boxes, neighbours
 from tobaccostream.records import Detections, Frame, Look, Size
@@ -28,6 +27,8 @@ WATCH_OCTAVES = 2  # and scales this many octaves apart leave no size out
 WATCH_WHOLE_PIXELS = 500_000  # a smaller picture is watched at its full size
 LARGE_PLANTS = 0.5  # of that scale: plants that suit less fill the picture, so a crop of them may be only a few
 PROBED_SHARE = 1 / 16  # of a picture, searched at its full size for a crop that is smaller still
+GLIMPSED_PX = 16  # a plant narrower than this in the scaled picture is noticed, but the model is seldom plainly sure
+LEAST_GLIMPSED = 2  # such finds that are worth a patch at full size, and plain ones there that are worth the picture
 
 
 def _sure(look: Look) -> Detections:
@@ -60,7 +61,7 @@ class Detector:
     def __init__(self, runtime: Runtime, least: float = LEAST_CONFIDENCE) -> None:
         self.runtime, self.least = runtime, least
         self._width: float | None = None  # of the scaled picture, which survives a change of resolution
-        self._patches = Patches()
+        self._patches = patches.Patches()
         self._empty = 0  # looks since the last plant
         self._begun = self._slanted = False
 
@@ -125,10 +126,21 @@ class Detector:
         scales = octaves[octaves <= _watch_scale(size)][::-WATCH_OCTAVES]
         looks = [self._pass(frame, scale) for scale in scales if not scale <= usual.scale < 2 * scale]
         if max(usual.scale, _watch_scale(size)) < 1 and not any(crop.is_crop(each.found) for each in looks):
-            patches = self._patches.of(frame.render(size), PROBED_SHARE)
-            if any(crop.is_crop(tiles.detect(self.runtime, patch, self.least)) for patch in patches):
+            finest = max([usual, *looks], key=lambda each: each.scale)
+            if self._has_small_plants(frame.render(size), finest):
                 looks.append(self._pass(frame, 1))
         return looks
+
+    def _has_small_plants(self, picture: np.ndarray, seen: Look) -> bool:
+        """Search at full size where small plants were glimpsed, and in a few patches for those that were not."""
+        hints = crop.at_least_faint(seen.found).boxes
+        glimpsed = boxes.centres(hints[boxes.diameters(hints) * seen.scale < GLIMPSED_PX])
+        if len(glimpsed) >= LEAST_GLIMPSED:
+            found = tiles.detect(self.runtime, patches.about(picture, glimpsed), self.least)
+            if len(crop.plain(found)) >= LEAST_GLIMPSED:
+                return True
+        spread = self._patches.of(picture, PROBED_SHARE)
+        return any(crop.is_crop(tiles.detect(self.runtime, patch, self.least)) for patch in spread)
 
     def _suited(self, seen: Look, frame: Frame, plant_px: float) -> float:
         """Return the scale at which the smaller plants, and the steps between touching ones, are `plant_px` wide."""

@@ -78,7 +78,7 @@ class ScaleSearch:
         return Look(frame.shot, Detections(kept.boxes, kept.confidence), scale=main, frame=frame, image=pictures[main])
 
     def _is_all_crop(self, frame: Frame, found: _Found) -> bool:
-        plain, reach = found[found.confidence >= crop.CROP.plain], SETTINGS.covered_m / self._pixel_m
+        plain, reach = crop.plain(found), SETTINGS.covered_m / self._pixel_m
         spots = geometry.grid(frame.shot.size, *np.ceil(np.divide(frame.shot.size, reach)).astype(int))
         return bool(Neighbours(boxes.centres(plain.boxes)).nearest(spots)[0].max() < reach)
 
