@@ -195,3 +195,16 @@ def test_a_span_with_overwritten_bytes_is_not_ordinary(tmp_path, packet, offset,
     (tmp_path / "hit.mp4").write_bytes(data[:start] + written + data[start + len(written) :])
     whole, hit = ([span.is_ordinary for span in Video(path).spans()] for path in (SAMPLE, tmp_path / "hit.mp4"))
     assert whole[2] and hit == [*whole[:2], False, *whole[3:]]
+
+
+@pytest.mark.parametrize("walk", ["walk", "walk_alone"])
+def test_a_damaged_key_frame_counts_as_damage_when_it_is_needed_and_not_when_it_is_decoded_ahead(tmp_path, walk):
+    with av.open(SAMPLE) as container:
+        start = [packet.pos for packet in container.demux(video=0) if packet.is_keyframe][2] + 5000
+    data = SAMPLE.read_bytes()
+    (tmp_path / "hit.mp4").write_bytes(data[:start] + np.random.default_rng(0).bytes(3000) + data[start + 3000 :])
+    video = Video(tmp_path / "hit.mp4")
+    span = list(video.spans())[2]
+    assert span.key is None and video.damage is None
+    list(getattr(span, walk)())
+    assert video.damage == "hit.mp4 is damaged near 2 s."

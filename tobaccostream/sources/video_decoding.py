@@ -49,6 +49,7 @@ class Run:
     size: int = 0
     key: Frame | None = None
     key_tried: bool = False
+    key_damaged: bool = False  # told only if the run is walked, as what is decoded ahead depends on the cores
     decoder: Any = None  # that has decoded the key frame and can go on from it, which spares decoding it again
     lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -121,12 +122,13 @@ class Reader:
         run.key_tried = True
         if not run.packets[0].is_keyframe:
             return
-        pictures = self._decode(decoder, run.packets[0])
+        sound = self._sound_pictures(decoder, run.packets[0])
+        pictures, run.key_damaged = sound or [], sound is None
         can_go_on = bool(pictures) and decoder is not self.source
         if not can_go_on:  # a stream that reorders its frames holds each back until it is told that no more will come
             pictures += self._decode(decoder, None)
             decoder.flush_buffers()
-        if pictures and pictures[0].pict_type == av.video.frame.PictureType.I:
+        if pictures and not run.key_damaged and pictures[0].pict_type == av.video.frame.PictureType.I:
             self.orientation = self.orientation or orientation(pictures[0])
             run.key, run.decoder = self._frame(pictures[0], decoder), decoder if can_go_on else None
 
@@ -134,6 +136,7 @@ class Reader:
         """Decode a run between two key frames. One thread decodes no frame ahead, so it wastes none if left early."""
         key, decoder, run.decoder = self.key(run), run.decoder, None
         packets = run.packets
+        self._tell_of_key(run)
         if key and decoder:
             yield key
             packets = packets[1:]
@@ -144,6 +147,7 @@ class Reader:
     def walk(self, run: Run, following: Run | None) -> Iterator[Frame]:
         """Decode the run. If the following one has no key frame, its walk carries on from this one."""
         shown, drain = -1, following is None or (not self.every_frame and self.key(following) is not None)
+        self._tell_of_key(run)
         try:
             for frame in self._walk(run, drain):
                 shown = frame.shot.index
@@ -151,6 +155,10 @@ class Reader:
         except _CardFailed:
             self._start_walker(cuda=False)
             yield from (frame for frame in self._walk(run, drain) if frame.shot.index > shown)
+
+    def _tell_of_key(self, run: Run) -> None:
+        if run.key_damaged:
+            self.timeline.damaged_near(run.packets[0].pts or 0)
 
     def _walk(self, run: Run, drain: bool) -> Iterator[Frame]:
         if not self.walking:
@@ -175,13 +183,17 @@ class Reader:
                 picture.pts = unshown.popleft() if unshown else picture.pts
                 yield self._frame(picture, decoder)
 
-    def _decode(self, decoder: Any, packet: Any) -> list[av.VideoFrame]:
+    def _sound_pictures(self, decoder: Any, packet: Any) -> list[av.VideoFrame] | None:
+        """Return None if the packet is damaged."""
         try:
             pictures = decoder.decode(packet)
-            if not any(picture.is_corrupt for picture in pictures):
-                return pictures
         except av.FFmpegError:
-            pass
+            return None
+        return None if any(picture.is_corrupt for picture in pictures) else pictures
+
+    def _decode(self, decoder: Any, packet: Any) -> list[av.VideoFrame]:
+        if (pictures := self._sound_pictures(decoder, packet)) is not None:
+            return pictures
         if decoder is self.walker and decoder.is_hwaccel:
             raise _CardFailed
         if packet is not None:
