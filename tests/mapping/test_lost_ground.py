@@ -1,11 +1,14 @@
 """Footage that stops showing the ground while the drone flies on."""
 
 import shutil
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import tobaccostream
 from tests.conftest import SAMPLE, SAMPLE_PLANTS, ffmpeg
+from tobaccostream.mapping import outages
 
 QUICK = ["-preset", "ultrafast", "-crf", 22, "-g", 30]
 
@@ -41,3 +44,13 @@ def test_a_video_that_starts_again_costs_nothing():
     ffmpeg("-stream_loop", 1, "-i", SAMPLE, "-c", "copy", "flight.mp4")
     survey = tobaccostream.count("flight.mp4")
     assert survey.count == pytest.approx(SAMPLE_PLANTS, rel=0.02) and survey.reliable
+
+
+@pytest.mark.parametrize(("plants_in_view", "is_sound"), [(1, True), (30, False)])
+def test_one_faint_plant_at_a_fields_edge_does_not_make_a_look_blind(counted, plants_in_view, is_sound):
+    field_map = counted[0].field_map
+    views, is_first = field_map.views, np.arange(len(field_map.views)) == 0
+    known = np.where(is_first, plants_in_view, views.expected)
+    dulled = np.where(is_first, 0.35, views.mean_confidence)
+    views = replace(views, expected=known, found_again=known, mean_confidence=dulled)
+    assert (0 in outages.sound_looks(replace(field_map, views=views))) == is_sound

@@ -37,9 +37,9 @@ def _blind(field_map: FieldMap) -> np.ndarray:
     """Return the looks that hardly saw the known plants in view, and the runs of empty looks beside them."""
     views = field_map.views
     witnessed = views.expected >= CONFIRM.least_witnesses
-    blind = witnessed & (views.found_again < DOUBT.blind_rate * views.expected)
     confidence = views.mean_confidence
-    blind |= (confidence > 0) & (confidence < DOUBT.blind_confidence * np.quantile(confidence[confidence > 0], 0.75))
+    is_dull = (confidence > 0) & (confidence < DOUBT.blind_confidence * np.quantile(confidence[confidence > 0], 0.75))
+    blind = witnessed & (is_dull | (views.found_again < DOUBT.blind_rate * views.expected))
     in_the_dark = blind | (~witnessed & (np.bincount(field_map.plants.look, minlength=len(views)) == 0))
     run = np.cumsum(np.r_[True, in_the_dark[1:] != in_the_dark[:-1]])
     return np.isin(run, run[blind])
