@@ -107,3 +107,8 @@ def test_where_key_frames_are_rare_nearly_each_probe_is_a_look():
 def test_the_ground_up_to_a_cut_is_searched(cut_s):
     flight = Flight(lambda time_s: (0, 190 * time_s + 1200 * (time_s > cut_s)), 3, span=3 * RATE)
     assert max(look.time_s for look in flight.looks if look.time_s <= cut_s) > cut_s - 0.11
+
+
+def test_the_ground_just_after_a_cut_is_searched_though_the_next_key_frame_can_follow_it():
+    flight = Flight(lambda time_s: (0, 100 * time_s + 1200 * (time_s > 2.02)), 5)
+    assert min(look.time_s for look in flight.looks if look.time_s > 2.02) < 2.15

@@ -15,6 +15,7 @@ def choose(probes: Iterable[Probe]) -> Iterator[Probe]:
     """Yield the looks. Each one's `step` is from the previous look. A hover yields none."""
     look: Probe | None = None
     held: Probe | None = None  # the newest probe since the look, with its step from the look
+    untied: Probe | None = None  # the newest probe, if it ties to no look and came too soon to be one
     following = False  # whether the steps since the look are all known
 
     def has_own_ground(probe: Probe, later: Probe | None) -> bool:
@@ -32,18 +33,23 @@ def choose(probes: Iterable[Probe]) -> Iterator[Probe]:
         return stride(look, step, probe) > CHOOSE.longest_stride
 
     for probe in probes:
+        if untied and probe.step is not None:  # the camera is followed again from there, perhaps by a long leap
+            following = True
+            yield (look := untied)
         if held and held.step is not None:
             onward = None if probe.step is None else probe.step @ held.step
             if has_own_ground(held, probe) or (onward is not None and is_too_far(onward, probe)):
                 yield (look := held)
             else:
                 probe = replace(probe, step=onward, ties=None)
-        held = None
+        held = untied = None
         if probe.step is None or not following:
             rested = look is None or not 0 <= probe.time_s - look.time_s < CHOOSE.lost_pause_s
             following = probe.still or (bool(len(probe.texture)) and (rested or probe.step is not None))
             if following:
                 yield (look := replace(probe, step=None))
+            elif len(probe.texture):
+                untied = probe
         elif is_too_far(probe.step, probe):
             yield (look := probe)
         else:
