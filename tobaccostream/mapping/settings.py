@@ -95,7 +95,7 @@ class Doubting:
     flattest_deg: float = 72  # from the ground's normal; beyond, one plant hides the next
     flat_looks: float = 0.25  # of the looks may have such plants, as when the camera tilts down at the start
     blind_rate: float = 0.35  # a look that finds fewer of the known plants in view does not show its ground
-    blind_confidence: float = 0.62  # nor does one this much less sure of them than the better looks, as in a blur
+    blind_confidence: float = 0.7  # nor does one this much less sure of them than the better looks, as in a blur
     lost_share: float = 0.01  # of the count, that may stand on ground flown with no picture
     resting_s: float = 1  # with no new look for this long, the camera was not moving onto new ground
     endless_s: float = 3  # what an outage that never ended is taken to have lasted, at least
