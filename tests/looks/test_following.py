@@ -20,11 +20,11 @@ GROUND = cv2.cvtColor(
 class Flight:
     """Notes the frames that are decoded. `corner_at` gives the picture's corner on the ground, or None for black."""
 
-    def __init__(self, corner_at, seconds=SECONDS, span=RATE, is_ordinary=True):
+    def __init__(self, corner_at, seconds=SECONDS, span=RATE):
         self.corner_at, self.keys, self.walked = corner_at, [], []
         starts = range(0, seconds * RATE, span)
         walks = [partial(self._walk, start, span) for start in starts]
-        spans = (Span(cache(partial(self._key, n)), walk, walk, is_ordinary) for n, walk in zip(starts, walks))
+        spans = (Span(cache(partial(self._key, n)), walk, walk) for n, walk in zip(starts, walks))
         self.probes = list(walking.through(keyed(spans)))
         self.looks = list(choose(self.probes))
         self.walked = [each for each in self.walked if each < starts[-1]]  # the last span has no key frame after it
@@ -66,12 +66,10 @@ def test_ground_that_a_swerve_lingers_on_between_key_frames_is_searched():
     assert flight.corners[:, 0].max() > 400 - 0.015 * WIDTH
 
 
-def test_a_slow_and_steady_flight_needs_only_every_other_key_frame(monkeypatch):
-    monkeypatch.setattr(limits, "DECODERS", 1)
-    flight = Flight(straight(0.12), 20)
-    assert len(flight.keys) <= 13 and not flight.walked
-    assert np.diff(flight.corners[:, 1]).max() <= 0.3 * HEIGHT
-    assert len(Flight(straight(0.12), 8, is_ordinary=False).keys) == 8
+@pytest.mark.parametrize("glance_s", [4, 5])
+def test_a_slow_flights_glance_aside_and_back_is_searched(glance_s):
+    flight = Flight(lambda time_s: (150 * np.clip(2 - 2.2 * abs(time_s - glance_s), 0, 1), 30 * time_s), 9)
+    assert flight.corners[:, 0].max() == 150
 
 
 def test_the_looks_are_the_same_on_any_number_of_cores(monkeypatch):
@@ -81,20 +79,6 @@ def test_the_looks_are_the_same_on_any_number_of_cores(monkeypatch):
         return [look.frame.shot.index for look in flight.looks]
 
     assert looks(1) == looks(8)
-
-
-@pytest.mark.parametrize(
-    "corner_at",
-    [
-        lambda time_s: (0, 30 * min(time_s, 4.2)),
-        lambda time_s: (0, 30 * time_s + 1500 * (time_s > 5.5)),
-        lambda time_s: (60 * max(time_s - 5, 0), 30 * min(time_s, 5)),
-        lambda time_s: None if 4.9 < time_s < 6.1 else (0, 30 * time_s),
-    ],
-    ids=["freeze", "cut", "corner", "black"],
-)
-def test_no_key_frame_is_left_out_where_a_slow_flight_changes(corner_at):
-    assert {3 * RATE, 5 * RATE} & {probe.frame.shot.index for probe in Flight(corner_at, 9).probes} == {5 * RATE}
 
 
 def test_where_key_frames_are_rare_nearly_each_probe_is_a_look():

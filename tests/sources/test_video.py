@@ -182,21 +182,6 @@ def test_spans_can_be_walked_alone_in_any_order(tmp_path, name, options):
     assert len(spans) == 4 and alone[::-1] == in_order
 
 
-@pytest.mark.parametrize(
-    ("packet", "offset", "written"),
-    [(3, 0, b"\xff" * 50), (0, 500, bytes(512))],
-    ids=["a frame's start", "the key frame"],
-)
-def test_a_span_with_overwritten_bytes_is_not_ordinary(tmp_path, packet, offset, written):
-    with av.open(SAMPLE) as container:
-        packets = [(packet.pos, packet.is_keyframe) for packet in container.demux(video=0) if packet.size]
-    start = packets[[number for number, (_, is_key) in enumerate(packets) if is_key][2] + packet][0] + offset
-    data = SAMPLE.read_bytes()
-    (tmp_path / "hit.mp4").write_bytes(data[:start] + written + data[start + len(written) :])
-    whole, hit = ([span.is_ordinary for span in Video(path).spans()] for path in (SAMPLE, tmp_path / "hit.mp4"))
-    assert whole[2] and hit == [*whole[:2], False, *whole[3:]]
-
-
 @pytest.mark.parametrize("walk", ["walk", "walk_alone"])
 def test_a_damaged_key_frame_counts_as_damage_when_it_is_needed_and_not_when_it_is_decoded_ahead(tmp_path, walk):
     with av.open(SAMPLE) as container:

@@ -33,7 +33,6 @@ class Following:
     probe_travel: float = 0.1  # ground that may pass between probes
     stride: float = 0.24  # or, where key frames are rare: a little under a look's, as frames come in steps
     longest_stride_s: float = 0.45  # and the pause there, so that ground in view for half a second is never passed
-    steady_travel: float = 0.1  # a camera this near its course after two key frames showed no more at the first
 
 
 @dataclass(frozen=True)

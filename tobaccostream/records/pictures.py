@@ -61,7 +61,6 @@ class Span:
     decode_key: Callable[[], Frame | None]  # once, from any thread
     walk: Callable[[], Iterator[Frame]]  # on all cores; one span at a time, in order, as it may carry on from the last
     walk_alone: Callable[[], Iterator[Frame]]  # from its key frame, on one core, in any thread
-    is_ordinary: bool = False  # its bytes show no sign of damage, or of a picture unlike that of the span before
 
     @property
     def key(self) -> Frame | None:

@@ -104,13 +104,11 @@ class Video:
         with self._open() as container:
             stream = picture_stream(container, self.path)
             reader = Reader(self._timeline, stream, track, cuda=cuda)
-            runs, before = map(reader.oriented, self._runs(container, stream)), None
+            runs = map(reader.oriented, self._runs(container, stream))
             for run, following in itertools.pairwise(itertools.chain(runs, [None])):
                 assert run is not None
-                is_ordinary = before is not None and reader.is_ordinary(run, before)
                 walk = partial(reader.walk, run, following)
-                yield Span(partial(reader.key, run), walk, partial(reader.walk_alone, run), is_ordinary)
-                before = run
+                yield Span(partial(reader.key, run), walk, partial(reader.walk_alone, run))
 
     def frames(self) -> Iterator[Frame]:
         """Decode every frame."""

@@ -18,8 +18,6 @@ from tobaccostream.sources.telemetry import Telemetry
 from tobaccostream.support import limits
 
 FEED_CODECS = ("h264", "hevc")  # others do not flag a half-made picture, so with them only a key frame will do
-ZEROED = bytes(32)  # as a card's unread sectors are; a coded picture never has three zeros in a row
-USUAL_SIZES = 1.5  # between two key frames of one flight; a blank, blurred or cut-in picture differs by more
 
 
 @dataclass
@@ -94,16 +92,6 @@ class Reader:
         if self.pixel_format:
             decoder.pix_fmt = self.pixel_format
         return decoder
-
-    def is_ordinary(self, run: Run, before: Run) -> bool:
-        """Whether, without decoding, the run seems sound and its key frame like the one before."""
-        is_alike = 1 / USUAL_SIZES < run.packets[0].size / before.packets[0].size < USUAL_SIZES
-        return is_alike and all(map(self._is_framed, run.packets)) and ZEROED not in bytes(run.packets[0])
-
-    def _is_framed(self, packet: Any) -> bool:
-        """An H.264 or HEVC packet starts with its first unit's length, or else with a start code, which reads as 1."""
-        first_unit = int.from_bytes(memoryview(packet)[:4])
-        return self.codec in FEED_CODECS and not packet.is_corrupt and 0 < first_unit < packet.size
 
     def oriented(self, run: Run) -> Run:
         """Give the first key frame to the stream's own decoder, the only one that is told the rotation."""
