@@ -111,7 +111,7 @@ def _whole_or_not_at_all(out: Path) -> Iterator[None]:
             is_ours = True
             yield
     except BaseException:
-        graphs = (Path(shelf.MODEL).with_suffix(suffix) for suffix in (".onnx", catalogue.INT8_SUFFIX))
+        graphs = (Path(shelf.MODEL).with_suffix(suffix).name for suffix in (".onnx", catalogue.INT8_SUFFIX))
         for name in (shelf.MODEL, *graphs, rechecking.NAME) if is_ours else ():
             (out / name).unlink(missing_ok=True)
         if is_new and is_ours:

@@ -25,6 +25,7 @@ class Teaching:
     # Training
     steps: int = 180  # few enough to wait for
     rate: float = 6e-4  # higher learns the field no better, and forgets more of other fields
+    frozen_layers: int = 2  # the first, which see edges and colours, and take a third of a step's time to train
     crops: int = 9  # in a step, of four checks each
     drawn_crops: int = 3  # of drawn scenes beside them, on which the old model's answers are taught
     ground_weight: float = 3  # beside a plant's: few of a field's weeds are checked, and each must stand for many
