@@ -143,3 +143,20 @@ def test_real_woods_cost_less_than_half_their_pixels(shared):
     for image in later:
         detector(still(image), VIDEO_PLANT_PX)
     assert sum(pixels) < sum(image[..., 0].size for image in later) / 2
+
+
+def grown_beside(small_places):
+    grown = [(x, y) for x, y in rows(70) if x < 1200]
+    return grown, still(np.maximum(painted(grown, 70, PLANT), painted(small_places, 28, PLANT)))
+
+
+def test_the_first_plants_of_a_younger_plot_are_found_beside_a_grown_crop():
+    young = [(x, y) for x in (1600, 1700) for y in (40, 100, 160)]
+    grown, frame = grown_beside(young)
+    look, _ = flown([grown_beside([])[1], frame], ShortSighted)
+    assert len(crop.plain(look.found)) == len(grown) + len(young)
+
+
+def test_small_plants_between_the_rows_cost_no_finer_search():
+    _, costs = flown([grown_beside([])[1]] * 2 + [grown_beside([(170, 40), (170, 100), (170, 160)])[1]], ShortSighted)
+    assert costs[2] == costs[1]

@@ -20,7 +20,7 @@ QUICK = ["-preset", "ultrafast", "-crf", 22, "-g", 30]
         ("trim=0:3,tpad=stop_mode=clone:stop_duration=6", False, "froze from 0:0"),
         ("trim=0:4,tpad=stop_mode=clone:stop_duration=5", True, "froze from 0:04 to 0:09"),
         ("gblur=sigma=12:enable='gt(t,4.5)'", True, "could not be used from 0:04"),
-        ("gblur=sigma=6:enable='gt(t,4.5)'", False, "could not be used from 0:04"),
+        ("gblur=sigma=6:enable='gt(t,4.5)'", False, "could not be used from 0:05"),
         ("select='not(between(n,31,209))',setpts=N/30/TB", False, "jumps at 0:01"),
     ],
     ids=["frozen in the middle", "frozen to the end", "frozen while the GPS moves", "out of focus", "soft", "cut"],

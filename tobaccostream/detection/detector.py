@@ -3,9 +3,10 @@
 import numpy as np
 
 from tobaccostream import geometry
-from tobaccostream.detection import crop, patches, slant, tiles
+from tobaccostream.detection import crop, patches, slant, tiles, younger
 from tobaccostream.detection.crop import SURE
 from tobaccostream.detection.runtimes import Runtime
+from tobaccostream.detection.younger import YOUNGER
 from tobaccostream.geometry import boxes, neighbours
 from tobaccostream.records import Detections, Frame, Look, Size
 
@@ -33,6 +34,18 @@ LEAST_GLIMPSED = 2  # such finds that are worth a patch at full size, and plain 
 
 def _sure(look: Look) -> Detections:
     return crop.sure(look.found)
+
+
+def _median_px(look: Look) -> float:
+    return float(np.median(boxes.diameters(_sure(look).boxes))) if len(_sure(look)) else 0
+
+
+def _typical_px(look: Look) -> float:
+    """Return the width of the smaller plants, or the step between touching ones."""
+    sure = _sure(look).boxes
+    whole = geometry.margin(sure.reshape(-1, 2, 2), look.shot.size).min(1) > 1
+    width = np.quantile(boxes.diameters(sure[whole] if whole.any() else sure), 0.35)
+    return float(min(width, max(np.median(neighbours.spacing(boxes.centres(sure))) * 0.8, width / 2)))
 
 
 def _merit(look: Look) -> float:
@@ -116,9 +129,22 @@ class Detector:
         """Search at the usual scale. If that shows no crop, another scale takes over only with more to show."""
         usual = self._pass(frame, self._usual(frame))
         if crop.is_crop(usual.found):
-            return usual
+            return self._with_younger(frame, usual)
         others = [each for each in self._watch(frame, usual) if crop.is_notable(each.found)]
         return max([usual, *others], key=_rank)
+
+    def _with_younger(self, frame: Frame, seen: Look) -> Look:
+        """Search more finely if a patch about some faint, small finds shows them to be another plot."""
+        crop_px, scale = _median_px(seen), min(YOUNGER.closer * seen.scale, 1)
+        if self._slanted or crop_px < YOUNGER.least_crop_px or seen.scale > WATCH_SCALE:
+            return seen
+        glimpsed = younger.apart_from_the_crop(seen.found, crop_px)
+        if len(glimpsed) < YOUNGER.least_glimpsed:
+            return seen
+        picture = frame.render(geometry.scaled_size(frame.shot.size, scale))
+        found = tiles.detect(self.runtime, patches.about(picture, boxes.centres(glimpsed.boxes) * scale), self.least)
+        is_a_plot = younger.is_a_plot(younger.apart_from_the_crop(found, crop_px * scale))
+        return self._pass(frame, scale) if is_a_plot else seen
 
     def _watch(self, frame: Frame, usual: Look) -> list[Look]:
         """Search for a crop of any other size, at about the cost of one ordinary look."""
@@ -143,11 +169,10 @@ class Detector:
         return any(crop.is_crop(tiles.detect(self.runtime, patch, self.least)) for patch in spread)
 
     def _suited(self, seen: Look, frame: Frame, plant_px: float) -> float:
-        """Return the scale at which the smaller plants, and the steps between touching ones, are `plant_px` wide."""
-        sure, size = _sure(seen).boxes, frame.shot.size
-        whole = geometry.margin(sure.reshape(-1, 2, 2), size).min(1) > 1
-        typical = np.quantile(boxes.diameters(sure[whole] if whole.any() else sure), 0.35)
-        typical = min(typical, max(np.median(neighbours.spacing(boxes.centres(sure))) * 0.8, typical / 2))
+        """Return the scale at which the smaller plants are `plant_px` wide."""
+        typical, size = _typical_px(seen), frame.shot.size
+        if not self._slanted:  # where the small plants are the far ones, which have their own band
+            typical = min(typical, max(younger.width_px(seen.found, _median_px(seen)), plant_px))
         scale = max(plant_px / typical, min(CHEAP_PX / max(size), 1.3 * plant_px / typical))
         scale = min(scale, LARGEST_SCALE, np.sqrt(LARGEST_PIXELS / np.prod(size)))
         return float(2 ** (np.round(np.log2(scale) * 6) / 6))  # few distinct sizes: each new one costs a compilation
