@@ -197,7 +197,5 @@ def test_real_video_played_forward_and_back_counts_as_forward_alone(shared, tmp_
     images = [frame.render(frame.shot.size) for frame in video.frames()]
     camera.encode(itertools.chain(images, images[::-1]), tmp_path / "both.mp4", video.rate, crf="18", **QUICK)
     forward, both = (tobaccostream.count(path) for path in (video.path, tmp_path / "both.mp4"))
-    # The model is unsure of cabbages, so which of them it sets aside depends on the looks. Their identities do not.
-    identified = [each.count + each.field_map.set_aside for each in (forward, both)]
-    assert forward.count > 10 and identified[1] == pytest.approx(identified[0], abs=3)
-    assert abs(both.count - forward.count) <= 1 or not (forward.reliable or both.reliable)
+    # The picture's edges cut both side rows, so which of their plants are counted depends a little on the looks.
+    assert forward.count > 10 and both.count == pytest.approx(forward.count, abs=3)

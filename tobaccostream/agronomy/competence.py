@@ -64,7 +64,7 @@ def _tolerated_weeds(count: int) -> float:
 def _too_small(field_map: FieldMap) -> str | None:
     size_px = field_map.views.plant_px[field_map.plants.look]
     if ((size_px > 0) & (size_px < conditions.TOO_SMALL_PX)).sum() > AFFECTED * len(size_px):
-        if _is_tiny(field_map):
+        if _is_tiny(field_map) and not field_map.orthomosaic:
             return TINY_PICTURE
         remedy = "Export it with finer pixels, or fly lower" if field_map.orthomosaic else "Fly lower, or record at 4K"
         return f"The plants are too small in the picture to count well. {remedy}."
