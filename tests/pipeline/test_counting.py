@@ -94,7 +94,7 @@ def test_a_steep_tilt_from_low_down_counts_its_far_plants(drawn, tmp_path):
     flight = Flight([Waypoint(12, 2, 5, tilt_deg=42), Waypoint(12, 11, 5, tilt_deg=42)], 2, (1280, 720), rate=10)
     survey = flown(drawn, flight, tmp_path)
     score = scored(survey, flight)
-    assert abs(score.error) <= 0.015 and score.f1 >= 0.98 and survey.reliable, score
+    assert abs(score.error) <= 0.015 and score.f1 >= 0.985 and survey.reliable, score
 
 
 def test_take_off_and_landing_count_nothing_twice(drawn, tmp_path):

@@ -122,7 +122,7 @@ def test_ground_outside_the_mask_is_not_seen_and_never_a_gap(bands, blank):
 
 
 def test_the_scale_follows_the_crop_from_plot_to_plot():
-    young, grown = field.plant((7, 9), 1, diameter_m=0.14), field.plant((7, 9), 2, step_m=0.7, diameter_m=0.7)
+    young, grown = field.plant((7, 9), 1, diameter_m=0.12), field.plant((7, 9), 2, step_m=0.7, diameter_m=0.7)
     joined = (np.vstack([getattr(young, part), np.add(getattr(grown, part), (6.5, 0))]) for part in ("plants", "gaps"))
     both = field.Planting((22, 9), next(joined), np.r_[young.diameters, grown.diameters], next(joined))
     bands = rasters.painted(both, 0.006)
