@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import pytest
 import supervision
+import threadpoolctl
 
 import tobaccostream
 from tests import rasters
@@ -84,3 +85,20 @@ def test_an_orthomosaics_detections_are_in_its_own_pixels():
     ((shot, found),) = survey.detections()
     assert shot.size == bands.shape[:0:-1] and len(found) == survey.count > 50
     assert_holds_the_table(survey)
+
+
+def test_counts_that_overlap_hold_blas_to_one_thread_and_then_give_the_program_its_own_back():
+    def threads():
+        return {each["num_threads"] for each in numpy_blas.info()}
+
+    numpy_blas = threadpoolctl.ThreadpoolController().select(user_api="blas")
+    if not len(numpy_blas):
+        pytest.skip("this NumPy's linear algebra has no threads that can be set")
+    with numpy_blas.limit(limits=2):
+        own = threads()
+        first, second = tobaccostream.stream(SAMPLE), tobaccostream.stream(SAMPLE)
+        next(first), next(second)
+        first.close()
+        assert threads() == {1}
+        second.close()
+        assert threads() == own != {1}

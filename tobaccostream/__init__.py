@@ -29,6 +29,7 @@ def stream(source: Source, out: PathLike | None = None, **options: Any) -> Gener
     """
     from tobaccostream.pipeline.count import Counting
     from tobaccostream.pipeline.job import Job
+    from tobaccostream.support import blas
 
     chosen = Options(**options)
     if out is None and (chosen.video or chosen.mosaic or chosen.record or chosen.debug):
@@ -36,7 +37,8 @@ def stream(source: Source, out: PathLike | None = None, **options: Any) -> Gener
             "An annotated video, a mosaic, a recording or debugging needs `out`, the folder to write it in."
         )
     counting = Counting(source, chosen)
-    yield from counting.updates() if out is None else Job(counting, out).updates()
+    with blas.one_thread():
+        yield from counting.updates() if out is None else Job(counting, out).updates()
 
 
 def count(source: Source, out: PathLike | None = None, **options: Any) -> Survey:
