@@ -87,6 +87,19 @@ class Lining:
 
 
 @dataclass(frozen=True)
+class Transplanting:
+    """How a plot of transplants beside a grown crop is told. Lengths are in its own steps along the row."""
+
+    narrower: float = 0.55  # of the grown plants' width: a plot of such plants is of another age
+    grown_quantile: float = 0.9  # of all widths, so that the grown plot may be the smaller one
+    company: int = 3  # nearest plants, with itself, that are all so narrow, as a runt's are not
+    least_plants: int = 10  # such plants in step are a plot
+    reach: float = 3  # from one of them: to the next row, so that an edge row which was lost whole is found
+    places: int = 2  # on either side, in which others may vouch for one; further off, the steps' errors add up
+    misplaced: float = 0.2  # by which one of those may miss its place
+
+
+@dataclass(frozen=True)
 class Doubting:
     neighbours: int = 6  # of each plant, that some look must have seen together with it
     reach: float = 6  # plant widths, within which they are neighbours
@@ -102,3 +115,4 @@ class Doubting:
 
 
 REVISIT, FIT, VET, ROWS, DOUBT = Revisiting(), Fitting(), Vetting(), Lining(), Doubting()
+TRANSPLANTS = Transplanting()

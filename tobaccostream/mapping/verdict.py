@@ -8,6 +8,7 @@ import numpy as np
 
 from tobaccostream.geometry import neighbours
 from tobaccostream.geometry.neighbours import Neighbours
+from tobaccostream.mapping import local_rows, transplants
 from tobaccostream.mapping.settings import ROWS
 from tobaccostream.tracking.settings import CONFIRM
 
@@ -30,10 +31,13 @@ def accepted(xy: np.ndarray, diameter: np.ndarray, confidence: np.ndarray, view:
     unsure = np.flatnonzero((confidence >= ROWS.in_row * view**ROWS.stunted_loss) & (confidence < ROWS.off_row))
     if plant.sum() < ROWS.least_plants or not len(unsure):
         return plant
-    rows = _local_rows(xy[plant], diameter[plant], confidence[plant], xy[unsure])
+    rows = local_rows.at(xy[plant], diameter[plant], confidence[plant], xy[unsure])
     plant = _judged(xy, diameter, confidence, plant, unsure, rows)
     # Again, among those that are left: a weed no longer vouches for the next, and two faint ones cannot share a place.
-    return plant & _judged(xy, diameter, confidence, plant, unsure, rows) if plant.sum() > ROWS.witnesses else plant
+    if plant.sum() > ROWS.witnesses:
+        plant &= _judged(xy, diameter, confidence, plant, unsure, rows)
+        plant[transplants.overlooked(xy, diameter, confidence, plant)] = True
+    return plant
 
 
 def _judged(
@@ -81,28 +85,11 @@ def _judged(
     return plant
 
 
-def _local_rows(
-    xy: np.ndarray, diameter: np.ndarray, confidence: np.ndarray, places: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return, at each place, the rows' direction as a complex number of length up to 1, the step and the plants' width.
-
-    The surer plants vote with the way to their nearest neighbour, unless that is a gap or a row away.
-    """
-    sure = np.flatnonzero(confidence >= np.quantile(confidence, ROWS.unsure_share))
-    distance, nearest = (each[:, 1] for each in Neighbours(xy).nearest(xy[sure], 2))
-    way = (xy[nearest] - xy[sure]) @ [1, 1j]
-    voters = Neighbours(xy[sure]).nearest(places, min(ROWS.voters, len(sure)))[1]
-    step = np.median(distance[voters], axis=1)
-    single = distance[voters] <= ROWS.single_step * step[:, None]
-    vote = (np.exp(2j * np.angle(way))[voters] * single).sum(1) / single.sum(1)
-    return abs(vote) * np.exp(0.5j * np.angle(vote)), np.maximum(step, 1e-9), np.median(diameter[sure][voters], axis=1)
-
-
 def _scattered(xy: np.ndarray, diameter: np.ndarray, confidence: np.ndarray) -> bool:
     """Whether the points are too few to have been planted, or are neither evenly spaced nor in rows."""
     # A score of weeds may be evenly spaced by chance, but then none of them is as sure as a crop.
     if len(xy) < FEW or (len(xy) <= ROWS.voters and confidence.max() < ROWS.faint_crop):
         return True
     low, middle, high = np.quantile(neighbours.spacing(xy), [0.25, 0.5, 0.75])
-    in_rows = len(xy) > ROWS.voters and np.median(abs(_local_rows(xy, diameter, confidence, xy)[0])) >= ROWS.orderly
+    in_rows = len(xy) > ROWS.voters and np.median(abs(local_rows.at(xy, diameter, confidence, xy)[0])) >= ROWS.orderly
     return bool(high - low > ROWS.uneven * middle and not in_rows)
