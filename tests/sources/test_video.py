@@ -34,6 +34,8 @@ def number(frame):
         ("open.ts", {"bf": "3", "b_strategy": "0", "x264-params": "open-gop=1"}),
         ("plain.avi", {}),
         ("b-frames.avi", {"bf": "3", "b_strategy": "0"}),
+        ("open.avi", {"bf": "3", "b_strategy": "0", "x264-params": "open-gop=1"}),
+        ("mpeg-4.avi", {"codec": "mpeg4", "bf": "2"}),
         ("refresh.mp4", {"intra-refresh": "1"}),
         ("intra.mov", {"g": "1"}),
         ("hevc.mp4", {"codec": "libx265", "bf": "3", **QUIET}),
@@ -173,7 +175,7 @@ def test_the_queue_is_bounded_and_closing_ends_the_thread():
 
 @pytest.mark.parametrize(
     ("name", "options"),
-    [("plain.mp4", {"bf": "0"}), ("b.mp4", {"bf": "3"}), ("b.avi", {"bf": "3"}), ("plain.avi", {"bf": "0"})],
+    [("plain.mp4", {"bf": "0"}), ("b.mp4", {"bf": "3"}), ("b.mkv", {"bf": "3"}), ("plain.avi", {"bf": "0"})],
 )
 def test_spans_can_be_walked_alone_in_any_order(tmp_path, name, options):
     spans = list(numbered(tmp_path / name, g="25", sc_threshold="0", **options).spans())

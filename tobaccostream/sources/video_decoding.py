@@ -1,9 +1,9 @@
 """Decode the runs of a video file: a key frame alone, or a walk through the run."""
 
 import bisect
+import heapq
 import math
 import threading
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -70,7 +70,9 @@ class Reader:
         self.pixel_aspect = stream.sample_aspect_ratio  # the container's, or else the codec's
         # AVI stamps packets in decoding order, so there pictures are stamped as they come out, and none may be skipped.
         self.restamp = stream.container.format.name == "avi"
-        self.unshown: deque[int] = deque()
+        # If it reorders them, only a walk from its start tells which frame a later key frame is.
+        self.only_walked = self.restamp and source.has_b_frames
+        self.unshown: list[int] = []
         self.every_frame = every_frame
         self.skipped = "DEFAULT" if every_frame or self.restamp else "NONREF"
         self._start_walker(cuda)
@@ -108,7 +110,7 @@ class Reader:
     def _decode_key(self, run: Run, decoder: Any) -> None:
         """Decode the run's first packet alone. Intra refresh marks key frames that give no picture this way."""
         run.key_tried = True
-        if not run.packets[0].is_keyframe:
+        if not run.packets[0].is_keyframe or (self.only_walked and decoder is not self.source):
             return
         sound = self._sound_pictures(decoder, run.packets[0])
         pictures, run.key_damaged = sound or [], sound is None
@@ -130,7 +132,7 @@ class Reader:
             packets = packets[1:]
         decoder = decoder or self._decoder()
         decoder.skip_frame = self.skipped
-        yield from self._frames(decoder, [*packets, None], deque())
+        yield from self._frames(decoder, [*packets, None], [])
 
     def walk(self, run: Run, following: Run | None) -> Iterator[Frame]:
         """Decode the run. If the following one has no key frame, its walk carries on from this one."""
@@ -161,14 +163,14 @@ class Reader:
         self.walking = not drain
 
     def _frames(
-        self, decoder: Any, packets: list[Any], unshown: deque[int], joining: Decoder | None = None
+        self, decoder: Any, packets: list[Any], unshown: list[int], joining: Decoder | None = None
     ) -> Iterator[Frame]:
-        """`unshown` holds the stamps of the packets that the decoder has taken and given no picture for."""
+        """`unshown` is a heap of the stamps of the packets that the decoder has taken and given no picture for."""
         for packet in packets:
             if packet is not None and self.restamp:
-                unshown.append(packet.pts or 0)
+                heapq.heappush(unshown, packet.pts or 0)
             for picture in self._join(joining, packet) if joining else self._decode(decoder, packet):
-                picture.pts = unshown.popleft() if unshown else picture.pts
+                picture.pts = heapq.heappop(unshown) if unshown else picture.pts
                 yield self._frame(picture, decoder)
 
     def _sound_pictures(self, decoder: Any, packet: Any) -> list[av.VideoFrame] | None:
