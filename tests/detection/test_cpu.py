@@ -1,6 +1,8 @@
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -68,3 +70,16 @@ def test_the_remedy_for_a_damaged_graph_mends_it(cache, picture, tmp_path):
     assert cli.main(shlex.split(re.search("`tobaccostream (.*)`", str(refusal.value))[1])) == 0
     assert len(found(picture, catalogue.graph(weights))) > 20
     assert len(found(picture, weights.with_suffix(".onnx"))) > 20 and not cache.parent.exists()
+
+
+def test_threads_that_first_use_openvino_together_do_not_wait_for_each_other():
+    program = """
+import sys, threading
+from concurrent.futures import ThreadPoolExecutor
+from tobaccostream.detection.cpu import openvino
+sys.setswitchinterval(1e-6)
+together = threading.Barrier(4)
+print(*ThreadPoolExecutor(4).map(lambda _: (together.wait(), openvino.Type.u8.to_dtype())[1], range(4)))
+"""
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=60)
+    assert ended.stdout.split() == ["uint8"] * 4

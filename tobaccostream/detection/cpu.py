@@ -20,6 +20,9 @@ finally:
     if _blocked:
         del sys.modules["openvino.tools.ovc"]
 
+# OpenVINO builds its table of NumPy's types at first use, and two counts that get there together wait for each other.
+openvino.Type.u8.to_dtype()
+
 REWRITE = '`tobaccostream export --model "{}" --out "{}"` writes it again.'
 
 
