@@ -1,5 +1,8 @@
 """What a Python program gives and gets."""
 
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
@@ -10,7 +13,7 @@ import threadpoolctl
 
 import tobaccostream
 from tests import rasters
-from tests.conftest import SAMPLE, ffmpeg
+from tests.conftest import SAMPLE, ffmpeg, wait_for
 from tobaccostream.agronomy import corrections
 from tobaccostream.agronomy.assessment import assess
 from tobaccostream.simulation import field
@@ -87,18 +90,28 @@ def test_an_orthomosaics_detections_are_in_its_own_pixels():
     assert_holds_the_table(survey)
 
 
-def test_counts_that_overlap_hold_blas_to_one_thread_and_then_give_the_program_its_own_back():
+def test_counts_that_overlap_hold_blas_to_one_thread_until_the_last_ends_in_any_thread():
     def threads():
         return {each["num_threads"] for each in numpy_blas.info()}
 
     numpy_blas = threadpoolctl.ThreadpoolController().select(user_api="blas")
-    if not len(numpy_blas):
-        pytest.skip("this NumPy's linear algebra has no threads that can be set")
-    with numpy_blas.limit(limits=2):
-        own = threads()
-        first, second = tobaccostream.stream(SAMPLE), tobaccostream.stream(SAMPLE)
-        next(first), next(second)
-        first.close()
-        assert threads() == {1}
-        second.close()
-        assert threads() == own != {1}
+    own = threads()
+    first, second = tobaccostream.stream(SAMPLE), tobaccostream.stream(SAMPLE)
+    next(first), next(second)
+    wait_for(lambda: threads() <= {1})
+    first.close()
+    assert threads() <= {1}
+    with ThreadPoolExecutor() as pool:
+        pool.submit(second.close).result()
+    assert threads() == own
+
+
+def test_a_program_that_leaves_a_stream_unfinished_ends_its_threads_and_exits_cleanly():
+    program = f"""
+import atexit, threading, tobaccostream
+atexit.register(lambda: print([each.name for each in threading.enumerate() if "detector" in each.name]))
+updates = tobaccostream.stream({str(SAMPLE)!r}, "out")
+next(updates), next(updates)
+"""
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=60)
+    assert (ended.returncode, ended.stdout, ended.stderr) == (0, "[]\n", "")

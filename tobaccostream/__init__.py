@@ -29,7 +29,7 @@ def stream(source: Source, out: PathLike | None = None, **options: Any) -> Gener
     """
     from tobaccostream.pipeline.count import Counting
     from tobaccostream.pipeline.job import Job
-    from tobaccostream.support import blas
+    from tobaccostream.support import blas, threads
 
     chosen = Options(**options)
     if out is None and (chosen.video or chosen.mosaic or chosen.record or chosen.debug):
@@ -37,8 +37,9 @@ def stream(source: Source, out: PathLike | None = None, **options: Any) -> Gener
             "An annotated video, a mosaic, a recording or debugging needs `out`, the folder to write it in."
         )
     counting = Counting(source, chosen)
-    with blas.one_thread():
-        yield from counting.updates() if out is None else Job(counting, out).updates()
+    updates = counting.updates() if out is None else Job(counting, out).updates()
+    with blas.one_thread(), threads.closed_at_exit(updates):
+        yield from updates
 
 
 def count(source: Source, out: PathLike | None = None, **options: Any) -> Survey:

@@ -21,7 +21,7 @@ def one_thread() -> Iterator[None]:
     with _lock:
         _users += 1
         if _users == 1:
-            _limit.enter_context(threadpool_limits(1, "blas"))
+            _limit.enter_context(_limited())
     try:
         yield
     finally:
@@ -29,3 +29,21 @@ def one_thread() -> Iterator[None]:
             _users -= 1
             if not _users:
                 _limit.close()
+
+
+@contextmanager
+def _limited() -> Iterator[None]:
+    """Hold the limit in a thread of its own: only the thread that set it can lift it, and a count may end in any."""
+    ended = threading.Event()
+
+    def hold() -> None:
+        with threadpool_limits(1, "blas"):
+            ended.wait()
+
+    holder = threading.Thread(target=hold, name="tobaccostream-blas", daemon=True)
+    holder.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        holder.join()

@@ -1,11 +1,12 @@
 """Run a stage in its own thread, behind a bounded queue."""
 
+import atexit
 import queue
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -58,6 +59,21 @@ def threaded(items: Iterable[Item], depth: int, name: str, idle: Item | None = N
     finally:
         closed.set()
         thread.join()
+
+
+@contextmanager
+def closed_at_exit(stages: Generator[Any, None, None]) -> Iterator[None]:
+    """End the stages of a program that leaves them unfinished. Python would kill their threads, and C++ then aborts."""
+
+    def close() -> None:
+        with suppress(ValueError):  # a daemon thread is still running them
+            stages.close()
+
+    atexit.register(close)
+    try:
+        yield
+    finally:
+        atexit.unregister(close)
 
 
 def background(
