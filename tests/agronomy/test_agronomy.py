@@ -6,7 +6,7 @@ import pytest
 import shapely
 
 from tests.scenes import assessed, flown, mapped
-from tobaccostream.agronomy import assessment, corrections, numbering, rows
+from tobaccostream.agronomy import assessment, corrections, numbering, rows, sightings
 from tobaccostream.geometry.neighbours import Neighbours
 from tobaccostream.outputs import wording
 from tobaccostream.simulation import field, scoring, scripted
@@ -126,3 +126,11 @@ def test_a_hover_is_placed_by_height_and_compass():
     shot, plant = survey.field_map.shots[survey.plants.look[0]], survey.plants[[0]]
     true = flight.to_ground(shot.index, (plant.box[0, :2] + plant.box[0, 2:]) / 2, 0.2)
     assert np.linalg.norm(((plant.degrees[0] - HOME) * METRES_PER_DEGREE)[::-1] - true) < 1.5
+
+
+def test_rounding_errors_do_not_choose_the_picture_of_a_gap(counted):
+    field_map, xy = counted[0].field_map, counted[0].gaps.xy
+    shown = [sightings.of_gaps(field_map, xy + error)[0] for error in (-1e-6, 1e-6)]
+    assert (
+        len(xy) and np.allclose(shown[0].box, shown[1].box, atol=0.01) and np.array_equal(shown[0].look, shown[1].look)
+    )

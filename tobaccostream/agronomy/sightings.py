@@ -12,6 +12,7 @@ from tobaccostream.geometry.neighbours import Neighbours
 from tobaccostream.records import FieldMap, Places
 
 NEIGHBOURS = 8
+AS_NEAR = 1.001  # times the nearest plant's distance: well above float32's errors on a large field
 WELL_INSIDE_PX = 40
 BESIDE = 8  # plant widths, within which a plant shows how hill and lens bend a look
 USUAL_PLANT_M, USUAL_PLANT_PX = 0.35, 40  # the width of an added plant, where none was found to go by
@@ -22,7 +23,9 @@ def of_gaps(field_map: FieldMap, xy: np.ndarray) -> tuple[Places, np.ndarray]:
     plants = field_map.plants
     if not len(xy):
         return plants[:0], np.empty(0)
-    near = Neighbours(plants.xy).nearest(xy, min(NEIGHBOURS, len(plants)))[1]
+    distance, near = Neighbours(plants.xy).nearest(xy, min(NEIGHBOURS, len(plants)))
+    # A gap lies midway between two plants, and rounding errors, which differ between runs, must not choose one.
+    near = np.take_along_axis(near, np.lexsort((near, np.maximum(distance, AS_NEAR * distance[:, :1]))), 1)
     if field_map.orthomosaic:  # its windows' edges hide nothing, and its mask does
         diameter, seen = np.median(plants.diameter[near], axis=1), ground.seen(field_map)
         edge = shapely.get_coordinates(shapely.segmentize(seen, np.median(diameter) / 2))
