@@ -120,7 +120,7 @@ class Detector:
             tried.append(self._pass(frame, scale))
             best = max(tried, key=_rank)
             sure = _sure(best)
-            is_resolved = len(sure) >= ENOUGH and np.median(boxes.diameters(sure.boxes)) * scale >= SETTLED_PX
+            is_resolved = len(sure) >= ENOUGH and _median_px(best) * scale >= SETTLED_PX
             if is_resolved and sure.confidence.mean() > SETTLED_CONFIDENCE:
                 break
         return best

@@ -21,3 +21,8 @@ def at(
     single = distance[voters] <= ROWS.single_step * step[:, None]
     vote = (np.exp(2j * np.angle(way))[voters] * single).sum(1) / single.sum(1)
     return abs(vote) * np.exp(0.5j * np.angle(vote)), np.maximum(step, 1e-9), np.median(diameter[sure][voters], axis=1)
+
+
+def in_steps(ways: np.ndarray, direction: np.ndarray, step: np.ndarray) -> np.ndarray:
+    """Return the ways from each place to some others as complex numbers: steps along its row, and steps beside it."""
+    return (ways @ [1, 1j]) * (np.exp(-1j * np.angle(direction)) / step)[:, None]

@@ -22,7 +22,7 @@ def overlooked(xy: np.ndarray, diameter: np.ndarray, confidence: np.ndarray, pla
     # Where the others about each unsure one stand, along its row and beside it, in steps.
     others = np.r_[np.flatnonzero(plant), unsure]
     near = others[Neighbours(xy[others]).nearest(xy[unsure], ROWS.witnesses)[1]]
-    offset = ((xy[near] - xy[unsure, None]) @ [1, 1j]) * (np.exp(-1j * np.angle(direction)) / step)[:, None]
+    offset = local_rows.in_steps(xy[near] - xy[unsure, None], direction, step)
     place = offset.real.round()
     in_step = (place != 0) & (abs(place) <= TRANSPLANTS.places) & (abs(offset - place) < TRANSPLANTS.misplaced)
     vouched = (in_step & small[near] & (confidence[near] >= CONFIRM.confidence)).sum(1) >= ROWS.least_in_line

@@ -53,7 +53,7 @@ def _judged(
 
     # Where the plants about each unsure one stand, along its row and beside it, in steps.
     near = anchors[Neighbours(xy[anchors]).nearest(xy[unsure], ROWS.witnesses)[1]]
-    offset = ((xy[near] - xy[unsure, None]) @ [1, 1j]) * (np.exp(-1j * np.angle(direction)) / step)[:, None]
+    offset = local_rows.in_steps(xy[near] - xy[unsure, None], direction, step)
     other = near != unsure[:, None]
 
     def within(corridor: tuple[float, float, float]) -> np.ndarray:
